@@ -1,0 +1,60 @@
+"""Apply the filters and the limits. This comes last, so that a filter never changes the score."""
+
+from typing import Self
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from sitemapaudit.audit.selection import Withheld
+from sitemapaudit.audit.stops import Stop
+from sitemapaudit.crawl.delivery import QuietDrop
+from sitemapaudit.items import UrlItem
+
+from .base import AuditPipeline
+
+
+class FilteredOut(QuietDrop):
+    pass
+
+
+class HeldByLimit(QuietDrop):
+    pass
+
+
+class NotExtracted(QuietDrop):
+    pass
+
+
+_PIPELINE_FAILED = "A pipeline failed on some URLs, which count as dropped. The log shows why."
+_DROPS: dict[Withheld, type[QuietDrop]] = {
+    "filtered_out": FilteredOut,
+    "held_by_limit": HeldByLimit,
+    "not_extracted": NotExtracted,
+}
+
+
+class SelectPipeline(AuditPipeline):
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        pipeline = super().from_crawler(crawler)
+        crawler.signals.connect(pipeline.item_dropped, signals.item_dropped)
+        crawler.signals.connect(pipeline.item_error, signals.item_error)
+        return pipeline
+
+    def process_item(self, item: object) -> object:
+        if type(item) is UrlItem and (why := self.audits[item.input].withhold(item)):
+            raise _DROPS[why]
+        return item
+
+    def item_dropped(self, item: object) -> None:
+        if type(item) is UrlItem:
+            self.audits[item.input].selection.release(item)
+
+    def item_error(self, item: object) -> None:
+        if type(item) is not UrlItem:
+            return
+        audit = self.audits[item.input]
+        if not audit.selection.release(item):
+            audit.halt(Stop.ERROR)
+        elif _PIPELINE_FAILED not in audit.warnings:
+            audit.warnings.append(_PIPELINE_FAILED)

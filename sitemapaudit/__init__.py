@@ -1,0 +1,39 @@
+"""Find a site's sitemaps, deliver every URL, and say what is wrong."""
+
+import importlib
+import importlib.util
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sitemapaudit.items import SiteItem, UrlItem
+    from sitemapaudit.robots.file import RobotsTxt
+
+__version__ = "1.0.0"
+__all__ = ["RobotsTxt", "SiteItem", "UrlItem"]
+
+_HOMES = {
+    "RobotsTxt": "robots.file",
+    "SiteItem": "items",
+    "UrlItem": "items",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that a program pays only for the part it calls."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def _adopt_pipelines() -> None:
+    """In a checkout `pipelines/` lies beside this package; wheels and eggs hold it inside."""
+    root = Path(__file__).parent.parent
+    if (root / "scrapy.cfg").is_file() and not (root / __name__ / "pipelines").exists():
+        name = f"{__name__}.pipelines"
+        if spec := importlib.util.spec_from_file_location(name, root / "pipelines/__init__.py"):
+            sys.modules[name] = globals()["pipelines"] = importlib.util.module_from_spec(spec)
+
+
+_adopt_pipelines()

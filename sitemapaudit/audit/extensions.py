@@ -1,0 +1,126 @@
+"""Google's rules for the images, videos, news and alternates of one URL."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from sitemapaudit.audit.languages import is_hreflang, is_news_language
+from sitemapaudit.audit.values import decimal_within
+from sitemapaudit.dates import parse_w3c
+from sitemapaudit.items import Alternate, Image, News, Video
+from sitemapaudit.sitemap.entry import Extensions
+from sitemapaudit.urls import is_absolute
+
+MAX_IMAGES = 1000
+_MAX_DESCRIPTION = 2048
+_MAX_TAGS = 32
+_DEPRECATED = {
+    "image": ("caption", "title", "geoLocation", "license"),
+    "video": ("category", "galleryLoc", "price", "tvshow"),
+}
+
+
+class Fault(NamedTuple):
+    code: str
+    element: str
+    number: int
+    """Which of the entry's elements of that name."""
+    value: str
+
+
+def check_extensions(url: str, found: Extensions, oldest_news: str) -> Iterator[Fault]:
+    if found.images:
+        yield from _check_images(found.images)
+    for number, video in enumerate(found.videos):
+        for code, value in _check_video(video, url):
+            yield Fault(code, "video", number, value)
+    if found.news is not None:
+        for code, value in _check_news(found.news, oldest_news):
+            yield Fault(code, "news", 0, value)
+    if found.alternates:
+        yield from _check_alternates(found.alternates, url)
+
+
+def _check_images(images: list[Image]) -> Iterator[Fault]:
+    if len(images) > MAX_IMAGES:
+        yield Fault("too_many_images", "image", MAX_IMAGES, f"{len(images):,} images")
+    for number, image in enumerate(images):
+        if not image.get("loc"):
+            yield Fault("image_missing_loc", "image", number, "<image:image>")
+        if names := _deprecated("image", image):
+            yield Fault("deprecated_element", "image", number, names)
+
+
+def _check_video(video: Video, url: str) -> Iterator[tuple[str, str]]:
+    missing = [name for name in ("thumbnailLoc", "title", "description") if not video.get(name)]
+    if not video.get("contentLoc") and not video.get("playerLoc"):
+        missing.append("contentLoc or playerLoc")
+    if missing:
+        yield "video_missing_field", f"no {', '.join(missing)}"
+    for name, value in video.items():
+        if isinstance(value, str) and not _is_video_value(name, value, url):
+            yield "video_invalid_value", f"{name}: {value}"
+    if len(tags := video.get("tag", ())) > _MAX_TAGS:
+        yield "video_invalid_value", f"{len(tags)} tags"
+    if names := _deprecated("video", video):
+        yield "deprecated_element", names
+
+
+def _is_video_value(name: str, value: str, page: str) -> bool:
+    match name:
+        case "description":
+            return len(value) <= _MAX_DESCRIPTION
+        case "duration":
+            return value.isdigit() and decimal_within(value, 1, 28_800) is not None
+        case "rating":
+            return decimal_within(value, 0, 5) is not None
+        case "familyFriendly" | "requiresSubscription" | "live":
+            return value.lower() in ("yes", "no")
+        case "publicationDate" | "expirationDate":
+            return _day_or_finer(value) is not None
+        case "contentLoc" | "playerLoc":
+            return value != page
+    return True
+
+
+def _check_news(news: News, oldest: str) -> Iterator[tuple[str, str]]:
+    publication = news.get("publication", {})
+    language, date = publication.get("language"), news.get("publicationDate")
+    required = {
+        "publication name": publication.get("name"),
+        "publication language": language,
+        "publicationDate": date,
+        "title": news.get("title"),
+    }
+    if missing := [name for name, value in required.items() if not value]:
+        yield "news_missing_field", f"no {', '.join(missing)}"
+    if language and not is_news_language(language.lower()[:20]):
+        yield "news_invalid_value", f"language: {language}"
+    if date:
+        if (published := _day_or_finer(date)) is None:
+            yield "news_invalid_value", f"publicationDate: {date}"
+        elif published < oldest:
+            yield "news_too_old", date
+
+
+def _check_alternates(alternates: list[Alternate], url: str) -> Iterator[Fault]:
+    addresses: dict[str, str] = {}
+    names_itself = False
+    for number, alternate in enumerate(alternates):
+        code, href = alternate["hreflang"].lower()[:20], alternate["href"]
+        names_itself = names_itself or href == url
+        if not is_hreflang(code):
+            yield Fault("hreflang_invalid_code", "link", number, alternate["hreflang"])
+        if not is_absolute(href):
+            yield Fault("hreflang_not_absolute", "link", number, href)
+        if addresses.setdefault(code, href) != href:
+            yield Fault("hreflang_conflict", "link", number, f"{code}: {addresses[code]}, {href}")
+    if not names_itself:
+        yield Fault("hreflang_missing_self", "link", 0, url)
+
+
+def _deprecated(kind: str, fields: Mapping[str, object]) -> str:
+    return ", ".join([f"{kind}:{name}" for name in _DEPRECATED[kind] if name in fields])
+
+
+def _day_or_finer(text: str) -> str | None:
+    return parse_w3c(text)[0] if len(text) >= len("2026-01-31") else None

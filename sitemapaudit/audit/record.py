@@ -1,0 +1,91 @@
+"""Write the site record from a finished audit. The score is added by `score`."""
+
+from sitemapaudit.audit.site import SiteAudit
+from sitemapaudit.audit.status import coverage, reached_a_limit, status_of, warnings_of
+from sitemapaudit.findings import worst_first
+from sitemapaudit.items import Scope, SiteItem, Totals
+from sitemapaudit.robots.bots import REFERENCE_BOTS
+from sitemapaudit.rules import CATALOGUE
+
+
+def site_record(audit: SiteAudit) -> SiteItem:
+    status, error = status_of(audit)
+    complete = status == "ok" and not reached_a_limit(audit)
+    totals = _totals(audit)
+    record = SiteItem(
+        site=audit.site,
+        input=audit.input,
+        status=status,
+        checked_at=audit.now,
+        error=error,
+        complete=complete,
+        warnings=warnings_of(audit, status, complete=complete),
+        urls_found=totals.urls_found,
+        urls_delivered=totals.urls_delivered,
+        sitemap_count=audit.files.listed,
+        sitemap_issue_count=_count_heavy("sitemap", totals.sitemap_issues_by_code),
+        url_issue_count=_count_heavy("url", totals.issues_by_code),
+        not_checked=audit.not_checked,
+        totals=totals,
+        lastmod_stats=audit.validator.dates,
+        discovery=audit.discovery,
+        sitemaps=audit.files.records,
+        robots_txt=audit.robots,
+        llms_txt=audit.llms,
+    )
+    _add_flat_fields(record)
+    _add_findings(record, audit)
+    return record
+
+
+def _totals(audit: SiteAudit) -> Totals:
+    totals, files = audit.totals, audit.files
+    totals.urls_found = files.urls_listed - totals.duplicates
+    # What is unaccounted for was dropped by a user's pipeline, before ours or after them.
+    totals.dropped = totals.urls_found - (
+        totals.urls_delivered
+        + totals.filtered_out
+        + totals.held_by_limit
+        + totals.unchanged
+        + totals.resumed_urls
+        + audit.selection.not_extracted
+    )
+    totals.issues_by_code = dict(sorted(audit.validator.faults.counts.items()))
+    totals.sitemap_issues_by_code = dict(sorted(files.files_by_code.items()))
+    totals.sitemaps_listed, totals.sitemaps_read = files.listed, files.read
+    return totals
+
+
+def _count_heavy(scope: Scope, counts: dict[str, int]) -> int:
+    return sum(count for code, count in counts.items() if CATALOGUE[scope][code].weight == 1)
+
+
+def _add_flat_fields(record: SiteItem) -> None:
+    if robots := record.robots_txt:
+        record.robots_txt_found, record.robots_txt_issue_count = robots.found, len(robots.issues)
+    if robots and robots.ai_bots:
+        bots = [(bot, row) for bot, row in robots.ai_bots.items() if bot not in REFERENCE_BOTS]
+        record.ai_bots_blocked_list = [bot for bot, row in bots if row.rule == "blocked"]
+        record.ai_bots_blocked_count = len(record.ai_bots_blocked_list)
+        record.ai_bots_restricted_list = [bot for bot, row in bots if row.rule == "restricted"]
+        record.ai_bots_named_list = [bot for bot, row in bots if row.explicit]
+    if llms := record.llms_txt:
+        record.llms_txt_found, record.llms_txt_valid = llms.found, llms.valid
+
+
+def _add_findings(record: SiteItem, audit: SiteAudit) -> None:
+    faults, robots = audit.faults, audit.robots
+    faults.file = None
+    if record.status == "no_sitemap":
+        faults.add("no_sitemap")
+    elif record.status in ("ok", "partial") and not record.complete:
+        faults.add("partial_read", value=coverage(audit))
+    elif record.complete and audit.files.read and not record.urls_found:
+        faults.add("no_urls")
+    robots_is_known = robots and not robots.bot_wall and robots.interpretation != "disallow_all"
+    if robots_is_known and audit.discovery.found_via and not audit.discovery.in_robots:
+        start = next((file.url for file in record.sitemaps if file.was_read), None)
+        faults.file = robots.url if robots else None
+        faults.add("not_in_robots", value=start)
+    scopes = (faults, audit.files.faults, audit.validator.faults, *audit.other_faults)
+    record.findings = worst_first([finding for scope in scopes for finding in scope.findings()])

@@ -1,0 +1,133 @@
+"""`SiteAudit` owns everything that is known about one entry, until its record has gone out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from sitemapaudit.audit.ledger import FileLedger
+from sitemapaudit.audit.listing import Listing
+from sitemapaudit.audit.seen import SeenUrls
+from sitemapaudit.audit.selection import Selection, Wanted, Withheld
+from sitemapaudit.audit.stops import Stop
+from sitemapaudit.audit.validation import Validator
+from sitemapaudit.audit.verdicts import Judge
+from sitemapaudit.findings import Faults
+from sitemapaudit.items import Discovery, LlmsReport, NotChecked, RobotsReport, UrlItem
+from sitemapaudit.robots.bots import AI_BOTS, REFERENCE_BOTS
+from sitemapaudit.robots.policy import RobotsPolicy
+from sitemapaudit.rules import weight
+
+
+@dataclass(frozen=True, slots=True)
+class Checks:
+    sitemaps: bool = True
+    robots: bool = True
+    llms: bool = True
+    agent: str = "Googlebot"
+    bots: tuple[str, ...] = AI_BOTS + REFERENCE_BOTS
+
+
+class SiteAudit:
+    def __init__(self, entry: str, site: str | None, now: str, checks: Checks, wanted: Wanted) -> None:
+        self.input = entry
+        self.site = site
+        self.now = now
+        self.checks = checks
+
+        self.discovery = Discovery()
+        self.files = FileLedger()
+        self.selection = Selection(wanted)
+        self.totals = self.selection.totals
+        self.faults = Faults("site")
+        self.seen = SeenUrls(self._note_near_duplicate)
+        self.validator = Validator(now, self.judge_for, self.faults)
+        self.tomorrow = self.validator.tomorrow
+        self.url_weight = 0.0
+        self._listing: Listing
+
+        self.robots: RobotsReport | None = None
+        self.llms: LlmsReport | None = None
+        self.other_faults: list[Faults] = []
+        self.policies: dict[str | None, RobotsPolicy] = {}
+        """By origin. Under None is the site's own, which also serves origins that have none."""
+        self._judges: dict[RobotsPolicy, Judge] = {}
+
+        self.stop: Stop | None = None
+        self.dead_end: tuple[Literal["invalid", "unreachable"], str] | None = None
+        self.warnings: list[str] = []
+        self.not_checked: list[NotChecked] = []
+        self.saw_credentials = False
+
+    @property
+    def halted(self) -> bool:
+        """Whether no more requests may be made."""
+        return self.stop is not None and not self.stop.is_limit
+
+    @property
+    def urls_checked(self) -> int:
+        dates = self.validator.dates
+        return dates.valid + dates.invalid + dates.missing
+
+    def halt(self, why: Stop) -> None:
+        if not self.halted:
+            self.stop = why
+
+    def begin(self, listing: Listing) -> None:
+        self._listing = listing
+        self.faults.file = self.validator.faults.file = listing.file.url
+
+    def judge_for(self, origin: str | None) -> Judge | None:
+        policy = self.policies.get(origin) or self.policies.get(None)
+        if policy is None or not self.checks.robots:
+            return None
+        if policy not in self._judges:
+            self._judges[policy] = Judge(policy, self.checks.agent, self.checks.bots)
+        return self._judges[policy]
+
+    # The four steps that each URL record takes, in this order.
+
+    def is_new(self, item: UrlItem) -> bool:
+        if self.seen.add(item.url):
+            return True
+        self.totals.duplicates += 1
+        self._listing.file.duplicate_count += 1
+        self.saw_credentials |= self._listing.entry.had_credentials
+        self.faults.add("duplicate_url", item.line, item.url)
+        return False
+
+    def validate(self, item: UrlItem) -> None:
+        self.validator.validate(item, self._listing)
+
+    def weigh(self, item: UrlItem) -> None:
+        if item.issues:
+            heaviest = weight("url", item.issues)
+            self.url_weight += heaviest
+            if heaviest == 1:
+                self.totals.urls_with_issues += 1
+            else:
+                self.totals.urls_with_remarks += 1
+
+    def withhold(self, item: UrlItem) -> Withheld | None:
+        why = self.selection.withhold(item)
+        if why == "held_by_limit" and self.stop is None:
+            self.stop = self.selection.limit_reached
+        return why
+
+    def finish(self) -> Iterator[None]:
+        """Run the checks that need every file. Each None is a chance to pause."""
+        if links := self.validator.return_links:
+            try:
+                for _ in links.check(self.seen, self.faults):
+                    yield
+                    if self.halted:
+                        codes = ["hreflang_no_return", "hreflang_unverified"]
+                        self.not_checked.append(NotChecked(codes, "The site was stopped."))
+                        break
+            finally:
+                links.close()
+        self.faults.file = None
+        self.validator.sum_up()
+
+    def _note_near_duplicate(self, earlier: str, url: str) -> None:
+        line = self._listing.entry.line
+        self.faults.add("near_duplicate_url", line, f"{earlier[:140]} and {url[:140]}")

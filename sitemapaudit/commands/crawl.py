@@ -1,0 +1,48 @@
+"""`scrapy crawl`, with a wrong option as one line and with exit codes that tell the truth."""
+
+import argparse
+import logging
+import sys
+
+from scrapy.commands import crawl
+from scrapy.utils.log import configure_logging
+
+from sitemapaudit.crawl.job import Job
+from sitemapaudit.crawl.outcome import exit_code
+from sitemapaudit.crawl.progress import quieten_scrapy
+from sitemapaudit.errors import SitemapAuditError
+from sitemapaudit.options.values import Repeated
+from sitemapaudit.spiders.sitemaps import SitemapsSpider
+
+
+class Command(crawl.Command):
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        # Scrapy keeps only the last of a repeated argument, which would lose entries.
+        lists = [text.removeprefix("urls=") for text in opts.spargs if text.startswith("urls=")]
+        super().process_options(args, opts)
+        assert self.settings is not None
+        quieten_scrapy(self.settings["LOG_LEVEL"])
+        if args == [SitemapsSpider.name]:
+            try:
+                urls = {"urls": Repeated(lists)} if len(lists) > 1 else {}
+                opts.spargs["_checked_job"] = Job.check(opts.spargs | urls, self.settings)
+            except SitemapAuditError as error:
+                self._refuse(error)
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if args != [SitemapsSpider.name]:
+            super().run(args, opts)
+            return
+        assert self.crawler_process is not None
+        crawler = self.crawler_process.create_crawler(args[0])
+        self.crawler_process.crawl(crawler, **opts.spargs)
+        self.crawler_process.start()
+        self.exitcode = exit_code(crawler)
+
+    def _refuse(self, error: SitemapAuditError) -> None:
+        assert self.settings is not None
+        if self.settings["LOG_FILE"]:  # On Scrapyd, that is the only place where anyone looks.
+            configure_logging(self.settings)
+            logging.getLogger(__name__).error("%s", error)
+        sys.stderr.write(f"error: {error}\n")
+        sys.exit(error.exit_code)

@@ -1,0 +1,1 @@
+"""The Scrapy side: the components that carry out each site's plan."""

@@ -1,0 +1,14 @@
+"""How a pipeline or an extension finds the run that it serves."""
+
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+
+from sitemapaudit.crawl.run import Run
+
+
+def run_of(crawler: Crawler) -> Run:
+    """With any other spider there is none, and the component switches itself off."""
+    run = getattr(crawler.spider, "run", None)
+    if not isinstance(run, Run):
+        raise NotConfigured
+    return run

@@ -1,0 +1,83 @@
+"""The log of a run: progress while it works, and a line for each finished site."""
+
+import logging
+from time import monotonic
+from typing import Self
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.utils.asyncio import create_looping_call
+
+from sitemapaudit.crawl.components import run_of
+from sitemapaudit.crawl.run import site_reported
+from sitemapaudit.items import SiteItem
+from sitemapaudit.text import counted, printable
+
+logger = logging.getLogger(__name__)
+
+_CHATTY = ("scrapy.addons", "scrapy.crawler", "scrapy.middleware", "scrapy.extensions.memusage")
+
+
+def quieten_scrapy(level: str | int) -> None:
+    """Scrapy's lists of components and settings are for debugging."""
+    if level not in ("DEBUG", logging.DEBUG):
+        for name in _CHATTY:
+            logging.getLogger(name).setLevel(logging.WARNING)
+
+
+class ProgressLog:
+    def __init__(self, crawler: Crawler) -> None:
+        self._run = run_of(crawler)
+        self._interval = crawler.settings.getfloat("LOGSTATS_INTERVAL")
+        self._timer = create_looping_call(self._log_progress)
+        self._started = monotonic()
+        self._sites = self._files = self._urls = 0
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        log = cls(crawler)
+        crawler.signals.connect(log._opened, signals.spider_opened)
+        crawler.signals.connect(log._site_done, site_reported)
+        crawler.signals.connect(log._closed, signals.spider_closed)
+        return log
+
+    def _opened(self) -> None:
+        for remark in self._run.job.remarks:
+            logger.info("%s", remark)
+        repeats = len(self._run.repeats)
+        ignored = f" ({counted(repeats, 'repeat')} ignored)" if repeats else ""
+        logger.info("Auditing %s%s", counted(len(self._run.entries), "site"), ignored)
+        if self._interval:
+            self._timer.start(self._interval, now=False)
+
+    def _site_done(self, record: SiteItem) -> None:
+        self._sites += 1
+        self._files += record.totals.sitemaps_read
+        self._urls += record.urls_found
+        logger.info("[%d/%d] %s", self._sites, len(self._run.entries), describe(record))
+
+    def _log_progress(self) -> None:
+        audits = self._run.audits.values()
+        files = self._files + sum(audit.files.read for audit in audits)
+        urls = self._urls + sum(audit.urls_checked for audit in audits)
+        logger.info(
+            "%d of %d sites done, %d open; %s, %s (%s a second)",
+            self._sites,
+            len(self._run.entries),
+            len(audits),
+            counted(files, "file"),
+            counted(urls, "URL"),
+            f"{urls / (monotonic() - self._started):,.0f}",
+        )
+
+    def _closed(self) -> None:
+        if self._timer.running:
+            self._timer.stop()
+
+
+def describe(record: SiteItem) -> str:
+    parts = [record.status, counted(record.urls_found, "URL")]
+    if record.urls_delivered != record.urls_found:
+        parts[-1] += f" ({record.urls_delivered:,} delivered)"
+    parts.append("no score" if record.score is None else f"score {record.score}")
+    return printable(f"{record.input}: {', '.join(parts)}. {record.error or ''}".rstrip())

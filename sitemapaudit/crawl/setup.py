@@ -1,0 +1,74 @@
+"""Settle a crawler's settings: keep the components that the spider needs, and apply the options."""
+
+import contextlib
+import logging
+import sys
+
+from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
+
+from sitemapaudit import settings as project
+from sitemapaudit.crawl.job import Job
+
+logger = logging.getLogger(__name__)
+
+_COMPONENT_SETTINGS = (
+    "DOWNLOAD_HANDLERS",
+    "DOWNLOADER_MIDDLEWARES",
+    "EXTENSIONS",
+    "FEED_EXPORTERS",
+    "FEED_STORAGES",
+    "ITEM_PIPELINES",
+    "SPIDER_MIDDLEWARES",
+)
+_IGNORED = {
+    "JOBDIR": "it loses URLs after a crash; use resumeFrom",
+    "HTTPCACHE_ENABLED": "it would cache empty bodies, since they are spooled to disk",
+}
+_ABOVE_ALL = 100
+
+
+def keep_components(settings: BaseSettings) -> None:
+    """`-s ITEM_PIPELINES=…` replaces the whole setting; it is meant to add to ours."""
+    for name in _COMPONENT_SETTINGS:
+        theirs = {_path(key): value for key, value in settings.getdict(name).items()}
+        settings.set(name, getattr(project, name) | theirs, settings.getpriority(name) or 0)
+
+
+def apply_options(settings: BaseSettings, job: Job) -> None:
+    options = job.options
+    for name, reason in _IGNORED.items():
+        if settings.get(name) not in (None, False, "", "0", "False", "false"):
+            logger.warning("%s is ignored: %s.", name, reason)
+            settings.set(name, None if name == "JOBDIR" else False, _ABOVE_ALL)
+    values = {
+        "FEEDS": job.feeds,
+        "FEED_URI": None,
+        "CONCURRENT_REQUESTS": options.max_concurrency,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": options.max_concurrency,
+        "DOWNLOAD_TIMEOUT": options.timeout_secs,
+        "SITEMAPAUDIT_PRIVATE_HOSTS": options.allow_private_hosts,
+        "SITEMAPAUDIT_REQUEST_INTERVAL": 1 / options.requests_per_second,
+    }
+    settings.setdict(values, _ABOVE_ALL)
+    _allow_many_sockets()
+
+
+def _path(component: object) -> object:
+    """One spelling for a class and its import path, so that neither is enabled twice."""
+    for name in _COMPONENT_SETTINGS:
+        for path in getattr(project, name):
+            if isinstance(component, type) and "." in path and load_object(path) is component:
+                return path
+    return component
+
+
+def _allow_many_sockets() -> None:
+    """The usual soft limit of 1,024 open files is less than 1,000 open sites need."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

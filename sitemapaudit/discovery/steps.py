@@ -1,0 +1,69 @@
+"""What passes between a site's plan and whatever carries it out."""
+
+import io
+from collections.abc import Generator, Iterator, Mapping
+from dataclasses import dataclass, field
+from email.message import Message
+from typing import IO, Literal, TypeVar
+
+from sitemapaudit.items import Failure, SiteItem, UrlItem
+from sitemapaudit.sitemap.inflate import CHUNK_BYTES, Inflater
+from sitemapaudit.text import excerpt
+from sitemapaudit.urls import Address
+
+Kind = Literal["robots", "sitemap", "llms", "page"]
+
+
+@dataclass(frozen=True, slots=True)
+class Fetch:
+    """One request, with no redirect and no retry."""
+
+    address: Address
+    kind: Kind
+    max_bytes: int
+    attempt: int = 0
+    crawl_delay: float = 0
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+
+@dataclass(slots=True)
+class Answer:
+    status: int | None = None
+    """None if no headers arrived."""
+    headers: dict[str, str] = field(default_factory=dict)
+    """By lower-case name."""
+    body: IO[bytes] = field(default_factory=io.BytesIO)
+    size: int = 0
+    failure: Failure | None = None
+    """Why there are no headers, or why the body is not whole."""
+    detail: str | None = None
+    connected: bool = True
+    wrong_port: bool = False
+    """The port refused the connection, or does not speak TLS."""
+    interrupted: bool = False
+    """The site was stopped during the request."""
+
+    @property
+    def content_type(self) -> str | None:
+        return excerpt(self.headers.get("content-type", "").partition(";")[0], 100).lower() or None
+
+    @property
+    def charset(self) -> str | None:
+        message = Message()
+        message["content-type"] = self.headers.get("content-type", "")[:200]
+        return message.get_content_charset()
+
+    def chunks(self) -> Iterator[bytes]:
+        self.body.seek(0)
+        return iter(lambda: self.body.read(CHUNK_BYTES), b"")
+
+    def unpacked(self, limit: int) -> bytes:
+        """The first `limit` bytes of a small body."""
+        return b"".join(Inflater(self.chunks(), limit))
+
+
+Step = Fetch | UrlItem | SiteItem | None
+"""None asks for nothing but lets other sites have a turn."""
+
+_Result = TypeVar("_Result")
+Steps = Generator[Step, Answer | None, _Result]

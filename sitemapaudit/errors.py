@@ -1,0 +1,26 @@
+"""The errors that end a command, and the exit codes."""
+
+from enum import IntEnum
+
+
+class ExitCode(IntEnum):
+    OK = 0
+    FAILED = 1
+    WRONG_OPTION = 2
+    GATE_FAILED = 3
+
+
+class SitemapAuditError(Exception):
+    """Its text is one line that tells the user what is wrong."""
+
+    exit_code = ExitCode.FAILED
+
+
+class OptionError(SitemapAuditError, ValueError):
+    """An option, an argument or a named input cannot be used. Nothing was done."""
+
+    exit_code = ExitCode.WRONG_OPTION
+
+
+class StorageError(SitemapAuditError):
+    """Output or state cannot be read or written."""

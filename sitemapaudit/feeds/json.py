@@ -1,0 +1,44 @@
+"""JSON and JSON Lines. A whole record in UTF-8 takes msgspec's fast way; all else Scrapy's."""
+
+import codecs
+from typing import Any
+
+import msgspec
+from scrapy.exporters import BaseItemExporter, JsonItemExporter, JsonLinesItemExporter
+from scrapy.utils.serialize import ScrapyJSONEncoder
+
+from sitemapaudit.items import Record
+
+encode = msgspec.json.Encoder(enc_hook=ScrapyJSONEncoder().default).encode
+
+
+def _is_plain(exporter: BaseItemExporter, kwargs: dict[str, Any]) -> bool:
+    """Whether no option asks for more than compact JSON of every field."""
+    options = kwargs.keys() - {"fields_to_export", "encoding", "indent"}
+    in_utf8 = codecs.lookup(exporter.encoding or "ascii").name == "utf-8"
+    return in_utf8 and not options and exporter.fields_to_export is None
+
+
+class JsonLinesExporter(JsonLinesItemExporter):
+    def __init__(self, file: Any, **kwargs: Any) -> None:
+        super().__init__(file, **kwargs)
+        self._plain = _is_plain(self, kwargs)
+
+    def export_item(self, item: Any) -> None:
+        if self._plain and isinstance(item, Record):
+            self.file.write(encode(item) + b"\n")
+        else:
+            super().export_item(item)
+
+
+class JsonExporter(JsonItemExporter):
+    def __init__(self, file: Any, **kwargs: Any) -> None:
+        super().__init__(file, **kwargs)
+        self._plain = _is_plain(self, kwargs) and self.indent == 0
+
+    def export_item(self, item: Any) -> None:
+        if self._plain and isinstance(item, Record):
+            self.file.write(encode(item) if self.first_item else b",\n" + encode(item))
+            self.first_item = False
+        else:
+            super().export_item(item)

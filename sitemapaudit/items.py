@@ -1,0 +1,370 @@
+"""The two kinds of record, `url` and `site`, and their parts.
+
+Every export format takes its schema from these classes. Attributes are snake_case; exports and
+`ItemAdapter` use the camelCase names.
+"""
+
+from typing import Annotated, Any, ClassVar, Literal, TypedDict
+
+import msgspec
+from msgspec import Meta, field
+
+Timestamp = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
+Scope = Literal["site", "robots", "llms", "sitemap", "url", "page"]
+Severity = Literal["error", "warning", "info"]
+Status = Literal["ok", "partial", "no_sitemap", "blocked", "unreachable", "invalid"]
+FileType = Literal["urlset", "sitemapindex", "rss", "atom", "text"]
+SourceFormat = Literal["xml", "rss", "atom", "text"]
+Skipped = Literal["limit", "filter", "stopped"]
+Failure = Literal[
+    "dns_error",
+    "connection_error",
+    "tls_error",
+    "timeout",
+    "redirect_loop",
+    "too_many_redirects",
+    "not_found",
+    "forbidden",
+    "rate_limited",
+    "bot_wall",
+    "server_error",
+    "http_error",
+    "soft_404",
+    "parse_error",
+    "truncated",
+    "robots_disallowed",
+    "private_address",
+    "off_site",
+    "too_deep",
+]
+
+
+class Record(msgspec.Struct, rename="camel", gc=False):
+    def to_dict(self) -> dict[str, Any]:
+        """The record as it is exported: plain values under camelCase names."""
+        return msgspec.to_builtins(self)  # type: ignore[no-any-return]
+
+
+# Extensions are dictionaries: they hold what the file has, children unknown to us included.
+
+
+class Image(TypedDict, total=False):
+    loc: str
+    caption: str
+    title: str
+    geoLocation: str
+    license: str
+
+
+class Video(TypedDict, total=False):
+    thumbnailLoc: str
+    title: str
+    description: str
+    contentLoc: str
+    playerLoc: str
+    playerLocAllowEmbed: str
+    playerLocAutoplay: str
+    duration: str
+    expirationDate: str
+    rating: str
+    viewCount: str
+    publicationDate: str
+    familyFriendly: str
+    restriction: str
+    restrictionRelationship: str
+    platform: str
+    platformRelationship: str
+    requiresSubscription: str
+    uploader: str
+    uploaderInfo: str
+    live: str
+    tag: list[str]
+    category: str
+    galleryLoc: str
+
+
+class Publication(TypedDict, total=False):
+    name: str
+    language: str
+
+
+class News(TypedDict, total=False):
+    publication: Publication
+    publicationDate: str
+    title: str
+    keywords: str
+    genres: str
+    access: str
+    stockTickers: str
+
+
+class Alternate(TypedDict):
+    hreflang: str
+    href: str
+
+
+class RobotsRule(Record, frozen=True):
+    rule: str
+    line: int | None
+
+
+class Redirect(Record):
+    url: str
+    http_status: int
+
+
+class Page(Record):
+    http_status: int | None = None
+    final_url: str | None = None
+    redirects: list[Redirect] = []
+    canonical: str | None = None
+    noindex: bool | None = None
+    indexable: bool | None = None
+    rendered: bool = False
+    failure: Failure | None = None
+
+
+class UrlItem(Record, tag_field="type", tag="url"):
+    """One distinct URL of a site."""
+
+    type: ClassVar[str] = "url"
+
+    site: str | None
+    input: str
+    url: str
+    lastmod: Timestamp | None
+    lastmod_raw: str | None
+    changefreq: str | None
+    priority: float | None
+    sitemap_url: str
+    line: int
+    source_format: SourceFormat
+    checked_at: Timestamp
+    images: list[Image] = []
+    image_count: int = 0
+    videos: list[Video] = []
+    video_count: int = 0
+    news: News | None = None
+    alternates: list[Alternate] = []
+    robots_allowed: bool | None = None
+    robots_rule: RobotsRule | None = None
+    ai_bots_blocked: list[str] | None = None
+    change: Literal["new", "updated", "removed"] | None = None
+    page: Page | None = None
+    issues: list[str] = []
+
+
+class Attempt(Record):
+    url: str
+    http_status: int | None
+    failure: Failure | None
+
+
+class Discovery(Record):
+    found_via: Literal["given", "robots", "conventional"] | None = None
+    in_robots: bool = False
+    attempts: list[Attempt] = []
+
+
+class Sample(Record):
+    url: str
+    lastmod: Timestamp | None
+
+
+class SitemapFile(Record):
+    url: str
+    final_url: str | None = None
+    redirects: list[Redirect] = []
+    parent: str | None = None
+    type: FileType | None = None
+    http_status: int | None = None
+    content_type: str | None = None
+    compressed: bool = False
+    size_bytes: int = 0
+    url_count: int = 0
+    child_count: int = 0
+    duplicate_count: int = 0
+    samples: list[Sample] = []
+    lastmod: Timestamp | None = None
+    last_modified_header: str | None = None
+    cross_host: bool = False
+    issues: list[str] = []
+    detail: str | None = None
+    error_line: int | None = None
+    failure: Failure | None = None
+    retryable: bool = False
+    skipped: Skipped | None = None
+
+    @property
+    def was_read(self) -> bool:
+        """Whether it is a sitemap that was parsed whole, or at least gave entries."""
+        gave_entries = self.url_count + self.child_count > 0
+        return self.type is not None and (self.failure is None or gave_entries)
+
+
+class BotAccess(Record, frozen=True):
+    rule: Literal["allowed", "blocked", "restricted", "default_rules"]
+    matched_group: Literal["explicit", "wildcard", "none"]
+    explicit: bool
+    blocked_path_count: int
+
+
+class RobotsReport(Record):
+    url: str
+    http_status: int | None = None
+    found: bool = False
+    bot_wall: bool = False
+    size_bytes: int = 0
+    interpretation: Literal["parsed", "allow_all", "disallow_all"] = "allow_all"
+    note: str | None = None
+    groups: int = 0
+    sitemaps: list[str] = []
+    crawl_delay: float | None = None
+    content_signals: dict[str, str] = {}
+    issues: list[str] = []
+    syntax_error_lines: list[int] = []
+    unknown_directives: list[str] = []
+    ai_bots: dict[str, BotAccess] | None = None
+
+
+class LlmsSection(Record):
+    title: str
+    link_count: int = 0
+
+
+class LlmsFull(Record):
+    found: bool = False
+    size_bytes: int = 0
+
+
+class LlmsReport(Record):
+    url: str
+    http_status: int | None = None
+    found: bool = False
+    bot_wall: bool = False
+    size_bytes: int = 0
+    valid: bool = False
+    links_well_formed: bool | None = None
+    title: str | None = None
+    summary: str | None = None
+    sections: list[LlmsSection] = []
+    section_count: int = 0
+    link_count: int = 0
+    has_optional_section: bool = False
+    llms_full_txt: LlmsFull = field(default_factory=LlmsFull)
+    issues: list[str] = []
+    malformed_lines: list[int] = []
+    note: str | None = None
+
+
+class Totals(Record):
+    urls_found: int = 0
+    urls_delivered: int = 0
+    duplicates: int = 0
+    filtered_out: int = 0
+    held_by_limit: int = 0
+    unchanged: int = 0
+    resumed_urls: int = 0
+    dropped: int = 0
+    new_urls: int | None = None
+    updated_urls: int | None = None
+    removed_since_last_run: int | None = None
+    urls_with_issues: int = 0
+    urls_with_remarks: int = 0
+    issues_by_code: dict[str, int] = {}
+    sitemap_issues_by_code: dict[str, int] = {}
+    sitemaps_listed: int = 0
+    sitemaps_read: int = 0
+
+
+class LastmodStats(Record):
+    valid: int = 0
+    missing: int = 0
+    invalid: int = 0
+    future: int = 0
+    newest: Timestamp | None = None
+    oldest: Timestamp | None = None
+
+
+class Example(Record):
+    file: str | None
+    line: int | None
+    value: str | None
+
+
+class Finding(Record):
+    code: str
+    scope: Scope
+    severity: Severity
+    count: int
+    message: str
+    fix: str
+    examples: list[Example]
+
+
+class NotChecked(Record):
+    codes: list[str]
+    reason: str
+
+
+class ScorePart(Record):
+    component: str
+    points: float
+    max: int
+    note: str
+
+
+class PageTotals(Record):
+    checked: int = 0
+    non200: int = 0
+    non200_ratio: float = 0.0
+    noindex: int = 0
+    non_canonical: int = 0
+
+
+class Alert(Record):
+    code: str
+    message: str
+    before: Any
+    after: Any
+
+
+class SiteItem(Record, tag_field="type", tag="site"):
+    """The audit of one entry. It follows that entry's URL records."""
+
+    type: ClassVar[str] = "site"
+
+    site: str | None
+    input: str
+    status: Status
+    checked_at: Timestamp
+    error: str | None = None
+    complete: bool = False
+    warnings: list[str] = []
+    score: int | None = None
+    score_is_partial: bool = False
+    score_checks: list[str] = []
+    score_breakdown: list[ScorePart] = []
+    urls_found: int = 0
+    urls_delivered: int = 0
+    sitemap_count: int = 0
+    sitemap_issue_count: int = 0
+    url_issue_count: int = 0
+    robots_txt_found: bool | None = None
+    robots_txt_issue_count: int | None = None
+    ai_bots_blocked_count: int | None = None
+    ai_bots_blocked_list: list[str] | None = None
+    ai_bots_restricted_list: list[str] | None = None
+    ai_bots_named_list: list[str] | None = None
+    llms_txt_found: bool | None = None
+    llms_txt_valid: bool | None = None
+    findings: list[Finding] = []
+    not_checked: list[NotChecked] = []
+    totals: Totals = field(default_factory=Totals)
+    lastmod_stats: LastmodStats = field(default_factory=LastmodStats)
+    discovery: Discovery = field(default_factory=Discovery)
+    sitemaps: list[SitemapFile] = []
+    robots_txt: RobotsReport | None = None
+    llms_txt: LlmsReport | None = None
+    pages: PageTotals | None = None
+    alerts: list[Alert] = []

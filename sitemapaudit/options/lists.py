@@ -1,0 +1,147 @@
+"""Read a list of entries as people and spreadsheets save it: plain lines, or a column of a table."""
+
+import csv
+import io
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from sitemapaudit.options.values import text_list
+from sitemapaudit.text import counted, excerpt
+
+_DELIMITERS = "\t;,|"
+_ADDRESS = re.compile(
+    r"https?://\S+|(?:[^\s/@]+:[^\s/@]*@)?"
+    r"(?:localhost|\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-f:.]+\]|(?:[\w-]+[.。])+[^\W\d_][\w-]+\.?)"
+    r"(?::\d+)?(?:[/?#]\S*)?",
+    re.IGNORECASE,
+)
+_HEADING = re.compile(r"(?<![a-z])(?:url|domain|(?:web)?site|sitemap|host|homepage)s?\b", re.I)
+_EXACT_HEADING = re.compile(r"(?:url|domain|(?:web)?site|sitemap|host|homepage)s?", re.I)
+_PADDING = " \t\xa0\u200b\ufeff\x1a\"'“”‘’<>"  # noqa: RUF001
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+def read_entries(text: str) -> tuple[list[str], list[str]]:
+    """The entries, and remarks on what was passed over. Raises `ValueError` rather than guess."""
+    if re.match(r'\s*\[\s*"', text):
+        return text_list(text), []
+    rows = _rows(text)
+    first = next((n for n, row in enumerate(rows) if any(map(_is_address, row.cells))), None)
+    if first is None:
+        raise ValueError("it holds no domain or URL.")
+    above, body = rows[:first], rows[first:]
+    header = next((row for row in reversed(above) if _is_heading(row)), None)
+
+    columns = Counter(n for row in body for n, cell in enumerate(row.cells) if _is_address(cell))
+    chosen = _choose(columns, header, body)
+    entries, passed_over = [], []
+    for number, row in enumerate(rows):
+        cells = row.cells if chosen is None else [row.cell(chosen)]
+        # Above the first address, only what was plainly meant as one is an entry.
+        cells = [cell for cell in cells if cell and (number >= first or _is_meant(cell))]
+        entries += [entry for cell in cells for entry in _split(cell)]
+        if not cells and row is not header:
+            passed_over.append(row)
+    remarks = []
+    if passed_over:
+        example = f"line {passed_over[0].line}: {excerpt(' '.join(passed_over[0].cells), 60)}"
+        remarks.append(f"urlsFile: no entry on {counted(len(passed_over), 'line')} ({example})")
+    return entries, remarks
+
+
+def _choose(columns: Counter[int], header: _Row | None, body: list[_Row]) -> int | None:
+    """The column of the entries, or None if every cell is one."""
+    has_columns = header is not None and sum(map(bool, header.cells)) > 1
+    if len(columns) == 1:
+        return next(iter(columns))
+    if not has_columns and all(_is_address(c) for row in body for c in row.cells if c):
+        return None
+    names = {column: header.cell(column) if header else "" for column in sorted(columns)}
+    for heading in (_EXACT_HEADING.fullmatch, _HEADING.search):
+        if len(named := [n for n, name in names.items() if heading(name.replace("_", " "))]) == 1:
+            return named[0]
+    # A company called "Booking.com" does not make its column one of addresses.
+    (best, most), (_, second) = columns.most_common(2)
+    if most >= 3 * second and not named:
+        return best
+    listed = " and ".join(excerpt(name, 40) or f"column {n + 1}" for n, name in names.items())
+    raise ValueError(
+        f"it is ambiguous: {listed} each hold addresses. Keep one column, or head only one `url`."
+    )
+
+
+def _rows(text: str) -> list[_Row]:
+    lines = ["" if _is_comment(line) else line for line in text.split("\n")]
+    if found := re.fullmatch(r"\"?sep=(.)\"?", lines[0].strip(" ")):
+        delimiter, lines[0] = found[1], ""
+    else:
+        delimiter = _delimiter([line for line in lines if line.strip()][:1000])
+    try:
+        return _parse(lines, delimiter, strict=True)
+    except csv.Error:
+        # A stray quote would swallow the lines after it, so each line is taken on its own.
+        return [
+            _Row(number, cells)
+            for number, line in enumerate(lines, 1)
+            if any(cells := [_clean(cell) for cell in line.split(delimiter)])
+        ]
+
+
+def _parse(lines: list[str], delimiter: str, *, strict: bool) -> list[_Row]:
+    source = io.StringIO("\n".join(lines))
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    return [_Row(reader.line_num, cells) for row in reader if any(cells := list(map(_clean, row)))]
+
+
+def _delimiter(lines: list[str]) -> str:
+    """The character that separates cells. A comma within one URL of a plain list does not."""
+
+    def separated(delimiter: str) -> int:
+        inside_url = re.compile(r"\S+/[^\s]*" + re.escape(delimiter))
+        splits = [line for line in lines if delimiter in re.sub(r'"[^"]*"', "", line)]
+        if len(splits) < len(lines) or len(lines) == 1:
+            return sum(
+                not inside_url.match(line) or sum(map(_is_address, line.split(delimiter))) > 1
+                for line in splits
+            )
+        return len(splits)
+
+    best = max(_DELIMITERS, key=separated)
+    return best if separated(best) else "\t"
+
+
+def _clean(cell: str) -> str:
+    return re.sub(r"\s+#\s.*|\s\s+#.*", "", cell[:10_000], flags=re.DOTALL).strip(_PADDING + "\n")
+
+
+def _is_comment(line: str) -> bool:
+    """A header may begin with a column called `#`."""
+    return re.match(r"[\s\"]*+#(?!\"?[,;\t]\"?\w)", line) is not None
+
+
+def _is_address(cell: str) -> bool:
+    return bool(cell) and all(_ADDRESS.fullmatch(word) for word in cell.split())
+
+
+def _is_meant(cell: str) -> bool:
+    return re.fullmatch(r"\S*(?://|\w\.[^\W\d])\S*", cell[:300]) is not None
+
+
+def _is_heading(row: _Row) -> bool:
+    return not any(map(_is_meant, row.cells))
+
+
+def _split(cell: str) -> list[str]:
+    """Several addresses in a cell are several entries; a note after one address is dropped."""
+    words = cell.split()
+    if _is_address(cell):
+        return words
+    return words[:1] if _is_address(words[0]) and words[1][0] in "#(-" else [cell]

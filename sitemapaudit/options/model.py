@@ -1,0 +1,130 @@
+"""Every option: its type, default, meaning, and what is allowed. docs/options.md is made from it."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from sitemapaudit.options import values
+
+MAX_SITEMAPS = 5000
+_MAX_SITEMAPS_FOR_REPORTS = 50
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """Completes "… must be", in error messages and in the docs."""
+
+    text: str
+    secret: bool = False
+
+
+def _read(function: Any, allowed: str, *, secret: bool = False) -> Any:
+    return BeforeValidator(function), Allowed(allowed, secret)
+
+
+def _range(low: float, high: float | None = None, *, kind: str = "a whole number") -> Any:
+    limits = f"from {low:,} to {high:,}" if high else f"of {low} or more"
+    bounds = Field(ge=low, le=high or 2**53, allow_inf_nan=False)
+    return (bounds, *_read(values.number, f"{kind} {limits}"))
+
+
+_LIST = "separated by commas, spaces or line breaks, or a JSON array of strings"
+
+Boolean = Annotated[bool, *_read(values.boolean, "true or false (or yes/no, on/off, 1/0)")]
+Count = Annotated[int, *_range(0)]
+Seconds = Annotated[float, *_range(0, kind="a number")]
+FileName = Annotated[str | None, Allowed("a file's path")]
+Globs = Annotated[list[str], *_read(values.globs, f"globs that begin with /, * or http, {_LIST}")]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, extra="forbid", frozen=True)
+
+    urls: Annotated[list[str], *_read(values.text_list, f"addresses {_LIST}")] = Field(
+        [], description="Domains, site URLs or sitemap URLs. This or urlsFile is required."
+    )
+    urls_file: FileName = Field(None, description="A text or CSV file of more entries.")
+    options_file: FileName = Field(
+        None, description="A JSON object of these options. An option given directly wins over it."
+    )
+    extract_urls: Boolean = Field(
+        True, description="Deliver URL records. If false, URLs are still checked and counted."
+    )
+    max_urls_per_site: Count = Field(
+        0, description="The most URL records for one site; its reading ends there. 0 is no limit."
+    )
+    max_sitemaps_per_site: Annotated[int, *_range(0, MAX_SITEMAPS)] = Field(
+        0,
+        description="The most files opened for one site, indexes included. "
+        "0 is 5,000, or 50 when extractUrls is false.",
+    )
+    max_urls: Count = Field(0, description="The most URL records in the run. 0 is no limit.")
+    max_run_secs: Seconds = Field(0, description="A deadline for the run. 0 is none.")
+    max_site_secs: Seconds = Field(0, description="A deadline for each site. 0 is none.")
+    include_patterns: Globs = Field([], description="Deliver only URLs that match one of these.")
+    exclude_patterns: Globs = Field([], description="Deliver no URL that matches one of these.")
+    include_sitemaps: Globs = Field(
+        [], description="Open only those children of an index that match one of these."
+    )
+    exclude_sitemaps: Globs = Field(
+        [], description="Open no child of an index that matches one of these."
+    )
+    modified_after: Annotated[
+        str | None, *_read(values.moment, "a date like 2026-01-31, or an age like 30 days")
+    ] = Field(None, description="Deliver only URLs with a valid lastmod that is not older.")
+    check_robots_txt: Boolean = Field(
+        True, description="Audit robots.txt. If false, it still serves discovery and politeness."
+    )
+    check_llms_txt: Boolean = Field(True, description="Fetch and audit llms.txt.")
+    extra_user_agents: Annotated[
+        list[str], *_read(values.agent_names, f"names of letters, digits, _ and -, {_LIST}")
+    ] = Field([], description="Bots to add to the bot table.")
+    robots_agent: Annotated[
+        str, *_read(values.agent_name, "a name of letters, digits, _ and -")
+    ] = Field("Googlebot", description="Whose verdict robotsAllowed is.")
+    respect_robots_txt: Boolean = Field(
+        True, description="Fetch nothing that robots.txt bars to SitemapAuditBot."
+    )
+    extra_sitemap_paths: Annotated[
+        list[str], *_read(values.paths, f"paths like /maps/all.xml, {_LIST}")
+    ] = Field([], description="Guesses to try after the built-in ones.")
+    max_guesses: Annotated[int | None, *_range(0)] = Field(
+        None, description="The most guesses for one site. By default all are tried; 0 tries none."
+    )
+    headers: Annotated[
+        dict[str, str],
+        *_read(
+            values.headers,
+            "a JSON object of header names and strings, without User-Agent, Host or Accept-Encoding",
+            secret=True,
+        ),
+    ] = Field(
+        {}, repr=False, description="Sent only to the entry's own host; never logged or exported."
+    )
+    requests_per_second: Annotated[float, *_range(1, 5, kind="a number")] = Field(
+        2, description="For each host name, over all entries. A slower Crawl-delay wins, up to 10 s."
+    )
+    max_concurrency: Annotated[int, *_range(1, 1000)] = Field(5, description="Sites read at once.")
+    timeout_secs: Annotated[float, *_range(0.1, 3600, kind="a number")] = Field(
+        30, description="The longest wait for headers, and the longest silence in a body."
+    )
+    max_sitemap_megabytes: Annotated[int, *_range(1, 1024)] = Field(
+        50, description="The most MiB read from one file, unpacked."
+    )
+    allow_private_hosts: Annotated[
+        bool | list[str], *_read(values.private_hosts, "true, false, or a list of host or host:port")
+    ] = Field(False, description="Hosts that may have a private or local address.")
+    summary_file: Annotated[str | None, Allowed("a file's path or an s3:// address")] = Field(
+        None, description="Where the run summary goes. With the default feeds it is beside them."
+    )
+
+    @property
+    def sitemap_limit(self) -> int:
+        automatic = MAX_SITEMAPS if self.extract_urls else _MAX_SITEMAPS_FOR_REPORTS
+        return self.max_sitemaps_per_site or automatic
+
+
+def allowed_for(name: str) -> Allowed:
+    return next(item for item in Options.model_fields[name].metadata if isinstance(item, Allowed))

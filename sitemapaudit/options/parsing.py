@@ -1,0 +1,103 @@
+"""Turn spider arguments and an options file into `Options`, or into one line that says why not."""
+
+import json
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+
+from pydantic import ValidationError
+from pydantic.alias_generators import to_camel
+
+from sitemapaudit.errors import OptionError
+from sitemapaudit.options.lists import read_entries
+from sitemapaudit.options.model import Options, allowed_for
+from sitemapaudit.text import decode_saved, excerpt
+
+_MAX_FILE_BYTES = 64 * 1024 * 1024
+_FIELDS = {to_camel(name): name for name in Options.model_fields}
+_SPELLINGS = {spelling: alias for alias, name in _FIELDS.items() for spelling in (alias, name)}
+_BARE_CREDENTIALS = re.compile(r"[^\s,\"'/@]*:[^\s,\"'/@]*@")
+
+
+def parse_options(arguments: Mapping[str, object]) -> tuple[Options, list[str]]:
+    """The options, with the entries of `urlsFile` added to `urls`, and remarks for the log."""
+    given = _by_alias(arguments)
+    if path := given.get("optionsFile"):
+        given = _by_alias(_read_options_file(str(path))) | given
+    try:
+        options = Options.model_validate(given)
+    except ValidationError as error:
+        alias = str(error.errors()[0]["loc"][0])
+        allowed = allowed_for(_FIELDS[alias])
+        value = "(not shown)" if allowed.secret else _shown(given[alias])
+        raise OptionError(f"{alias}={value}: it must be {allowed.text}.") from None
+
+    remarks: list[str] = []
+    if options.urls_file:
+        text = _read_file("urlsFile", options.urls_file)
+        try:
+            entries, remarks = read_entries(text)
+        except ValueError as error:
+            raise OptionError(f"urlsFile={_shown(options.urls_file)}: {error}") from None
+        options = options.model_copy(update={"urls": options.urls + entries})
+    if not options.urls:
+        raise OptionError("urls or urlsFile is required, as in: -a urls=example.com")
+    return options, remarks
+
+
+def _by_alias(arguments: Mapping[str, object]) -> dict[str, object]:
+    given: dict[str, object] = {}
+    for name, value in arguments.items():
+        if name.startswith("_"):  # Scrapyd's own.
+            continue
+        alias = _SPELLINGS.get(name.strip())
+        if alias is None:
+            raise OptionError(_unknown(name, value))
+        if value is None:
+            continue
+        if given.setdefault(alias, value) != value:
+            raise OptionError(f"{alias} is given twice, also as {_FIELDS[alias]}: keep one.")
+    return given
+
+
+def _unknown(name: str, value: object) -> str:
+    plain = {alias.lower(): alias for alias in _FIELDS}
+    near = get_close_matches(re.sub(r"[\W_]", "", name.lower()[:100]), plain, n=1, cutoff=0.5)
+    nearest = plain[near[0]] if near else None
+    # It may be a misspelt secret.
+    secret = nearest is None or allowed_for(_FIELDS[nearest]).secret
+    start = excerpt(name, 60) if secret else f"{excerpt(name, 60)}={_shown(value)}"
+    hint = f"Did you mean {nearest}?" if nearest else f"The options are {', '.join(_FIELDS)}."
+    return f"{start}: there is no such option. {hint}"
+
+
+def _read_options_file(path: str) -> dict[str, object]:
+    try:
+        found = json.loads(_read_file("optionsFile", path))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise OptionError(f"optionsFile={_shown(path)}: it is not valid JSON: {error}") from None
+    if not isinstance(found, dict):
+        raise OptionError(f"optionsFile={_shown(path)}: it must hold a JSON object of options.")
+    return found
+
+
+def _read_file(option: str, path: str) -> str:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            data = file.read(_MAX_FILE_BYTES + 1)
+    except (OSError, ValueError, RuntimeError) as error:
+        problem = f"it cannot be read ({getattr(error, 'strerror', None) or error})."
+    else:
+        if len(data) > _MAX_FILE_BYTES:
+            problem = "it is over the limit of 64 MiB."
+        elif re.search(r"[\x00-\x08]", text := decode_saved(data)):
+            problem = "it is not text. Save a spreadsheet as CSV, and unpack an archive."
+        else:
+            return text
+    raise OptionError(f"{option}={_shown(path)}: {problem}")
+
+
+def _shown(value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, default=str)
+    return excerpt(_BARE_CREDENTIALS.sub("", text[:2000]), 200)

@@ -1,0 +1,121 @@
+"""Read option values as people type them. Each function raises `ValueError` on a wrong one."""
+
+import json
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sitemapaudit.dates import parse_w3c, stamp
+from sitemapaudit.urls import parse_address
+
+_WORDS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
+    ("false", "no", "off", "0"), False
+)
+_AGE = re.compile(r"(\d{1,5})\s*(hour|day|week|month|year|[hdwy])s?(?:\s+ago)?", re.IGNORECASE)
+_HOURS = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_OWN_HEADERS = ("user-agent", "host", "accept-encoding", "content-length", "transfer-encoding")
+_IPV6_ENTRY = re.compile(r"\[[0-9a-fA-F.]*:[0-9a-fA-F:.]*\]")
+
+
+class Repeated(list[str]):
+    """The values of a list option that was given more than once."""
+
+
+def boolean(value: object) -> bool:
+    if (word := str(value).strip().lower()) not in _WORDS:
+        raise ValueError(value)
+    return _WORDS[word]
+
+
+def number(value: object) -> object:
+    """Pydantic reads the number itself, but would take `true` for 1."""
+    if isinstance(value, bool):
+        raise ValueError(value)  # noqa: TRY004
+    return value.strip() if isinstance(value, str) else value
+
+
+def text_list(value: object) -> list[str]:
+    if isinstance(value, Repeated):
+        return [item for text in value for item in text_list(text)]
+    if isinstance(value, str):
+        text = value.strip().lstrip("\ufeff")
+        if not text.startswith("[") or _IPV6_ENTRY.match(text):
+            return [word for part in re.split(r"[\s,]+", text) if (word := part.strip("\"'“”;"))]
+        value = _json(text)
+    if not isinstance(value, list | tuple) or not all(isinstance(item, str) for item in value):
+        raise ValueError(value)
+    return [item.strip() for item in value if item.strip()]
+
+
+def agent_name(value: object) -> str:
+    """`GPTBot/1.2` will do, since robots.txt rules go by the leading name alone."""
+    found = re.fullmatch(r"([A-Za-z0-9_-]+)(?:/\S*)?", str(value).strip())
+    if found is None:
+        raise ValueError(value)
+    return found[1]
+
+
+def agent_names(value: object) -> list[str]:
+    return [agent_name(name) for name in text_list(value)]
+
+
+def globs(value: object) -> list[str]:
+    """A pattern that can match no address is a slip, and would filter in silence."""
+    patterns = text_list(value)
+    if any(not re.match(r"/|\*|https?[:*]", pattern) for pattern in patterns):
+        raise ValueError(value)
+    return patterns
+
+
+def paths(value: object) -> list[str]:
+    found = text_list(value)
+    if any("://" in path.partition("?")[0] for path in found):
+        raise ValueError(value)
+    return ["/" + path.lstrip("/") for path in found]
+
+
+def moment(value: object) -> str:
+    """A date, or an age such as `30 days`, as a UTC stamp."""
+    text = str(value).strip()
+    if age := _AGE.fullmatch(text):
+        try:
+            hours = int(age[1]) * _HOURS[age[2][0].lower()]
+            return stamp(datetime.now(UTC) - timedelta(hours=hours))
+        except OverflowError:
+            raise ValueError(value) from None
+    if (found := parse_w3c(text.replace(" ", "T"))[0]) is None:
+        raise ValueError(value)
+    return found
+
+
+def headers(value: object) -> dict[str, str]:
+    found = _json(value) if isinstance(value, str) else value
+    if not isinstance(found, dict):
+        raise ValueError("not an object")  # noqa: TRY004
+    for name, text in found.items():
+        well_formed = _HEADER_NAME.fullmatch(name) and isinstance(text, str) and text.isprintable()
+        if not well_formed or name.lower() in _OWN_HEADERS:
+            raise ValueError(name)
+    return found
+
+
+def private_hosts(value: object) -> bool | list[str]:
+    """Hosts come out in lower case, with their port if they were given one."""
+    if str(value).strip().lower() in _WORDS:
+        return boolean(value)
+    hosts = []
+    for entry in text_list(value):
+        address = parse_address(f"http://{entry}")
+        if address is None or "/" in entry or "@" in entry:
+            raise ValueError(value)
+        has_port = re.search(r":\d+$", entry)
+        hosts.append(f"{address.hostname}:{address.port}" if has_port else address.hostname)
+    return hosts
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise ValueError("nested too deep") from None

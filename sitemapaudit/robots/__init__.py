@@ -1,0 +1,1 @@
+"""robots.txt: one line parser that feeds the matcher and the linter, and the bot table."""

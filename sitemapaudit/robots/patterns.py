@@ -1,0 +1,146 @@
+"""Find all the path patterns of a robots.txt that match a path, without trying each in turn.
+
+Patterns without `*` are found by one binary search. A pattern with `*` is tried only if its
+rarest piece occurs in the path, and then piece by piece, so nothing backtracks.
+"""
+
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import groupby
+from string import ascii_letters, digits
+from urllib.parse import quote
+
+Match = str | tuple[str, ...]
+"""Stands for a set of patterns: equal matches mean equal sets."""
+
+_UNRESERVED = frozenset(ascii_letters + digits + "-._~")
+_NEEDS_WORK = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9\-._~:/?@!&'()+,;=%]+")
+_NEEDLE_LENGTH = 12
+
+
+def normalise_path(path: str) -> str:
+    """One spelling for every way to percent-encode a path (RFC 9309 2.2.2)."""
+    return _NEEDS_WORK.sub(_respell, path)
+
+
+def normalise_pattern(pattern: str) -> str:
+    """As for a path, but `*` and a final `$` keep their meaning."""
+    anchor = "$" if pattern.endswith("$") else ""
+    return "*".join(map(normalise_path, pattern.removesuffix("$").split("*"))) + anchor
+
+
+def _respell(found: re.Match[str]) -> str:
+    text = found[0]
+    if text[0] != "%":
+        raw = any("\udc80" <= char <= "\udcff" for char in text)
+        return quote(text, safe="", errors="surrogateescape" if raw else "replace")
+    char = chr(int(text[1:], 16))
+    return char if char in _UNRESERVED else text.upper()
+
+
+class _Prefixes:
+    """A set of strings that tells which of them a text begins with."""
+
+    def __init__(self, strings: Iterable[str]) -> None:
+        self.sorted = sorted({"", *strings})
+        self.shorter: dict[str, str] = {}
+        """For each string, the longest other one that it begins with."""
+        chain = [""]
+        for string in self.sorted[1:]:
+            while not string.startswith(chain[-1]):
+                chain.pop()
+            self.shorter[string] = chain[-1]
+            chain.append(string)
+
+    def longest(self, text: str) -> str:
+        prefix = self.sorted[bisect_right(self.sorted, text) - 1]
+        while not text.startswith(prefix):
+            prefix = self.shorter[prefix]
+        return prefix
+
+    def chain(self, prefix: str) -> list[str]:
+        """`prefix` and the shorter strings that it begins with."""
+        found = []
+        while prefix:
+            found.append(prefix)
+            prefix = self.shorter[prefix]
+        return found
+
+
+class _Wildcard:
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+        self.anchored = pattern.endswith("$")
+        self.head, *self.middle, self.tail = pattern.removesuffix("$").split("*")
+
+    def needles(self) -> list[str]:
+        """Texts that every matching path holds."""
+        pieces = (self.head, *self.middle, self.tail)
+        ends = [
+            end for piece in pieces for end in (piece[:_NEEDLE_LENGTH], piece[-_NEEDLE_LENGTH:])
+        ]
+        return [needle for needle in dict.fromkeys(ends) if needle] or ["/"]
+
+    def matches(self, path: str) -> bool:
+        if not path.startswith(self.head):
+            return False
+        position = len(self.head)
+        for piece in self.middle:
+            if (position := path.find(piece, position)) < 0:
+                return False
+            position += len(piece)
+        if self.anchored:
+            return path.endswith(self.tail, position)
+        return path.find(self.tail, position) >= 0
+
+
+class PatternIndex:
+    """Takes normalised patterns and normalised paths."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        distinct = sorted(set(patterns))
+        literal = [pattern for pattern in distinct if "*" not in pattern]
+        self._exact = {pattern[:-1] for pattern in literal if pattern.endswith("$")}
+        self._prefixes = _Prefixes(pattern for pattern in literal if not pattern.endswith("$"))
+
+        wildcards = [_Wildcard(pattern) for pattern in distinct if "*" in pattern]
+        uses = Counter(needle for wildcard in wildcards for needle in wildcard.needles())
+        self._by_needle: dict[str, list[_Wildcard]] = defaultdict(list)
+        for wildcard in wildcards:
+            needle = min(wildcard.needles(), key=lambda text: (len(text) < 2, uses[text]))
+            self._by_needle[needle].append(wildcard)
+        self._needles = _Prefixes(self._by_needle)
+        self._search = re.compile(_trie(sorted(self._by_needle))).search if wildcards else None
+
+    def match(self, path: str) -> Match:
+        prefix = self._prefixes.longest(path)
+        found = self._search and self._search(path)
+        if not found and path not in self._exact:
+            return prefix
+        needles = set()
+        while found and self._search:
+            needles.update(self._needles.chain(found[0]))
+            found = self._search(path, found.start() + 1)
+        others = [w.pattern for n in needles for w in self._by_needle[n] if w.matches(path)]
+        if path in self._exact:
+            others.append(f"{path}$")
+        return (prefix, *sorted(others))
+
+    def patterns(self, match: Match) -> list[str]:
+        prefix, *others = (match,) if isinstance(match, str) else match
+        return self._prefixes.chain(prefix) + others
+
+
+def _trie(words: list[str]) -> str:
+    """An expression for the longest of the sorted `words`, with shared beginnings merged."""
+    branches = [
+        re.escape(first) + _trie([word[1:] for word in group])
+        for first, group in groupby(filter(None, words), key=lambda word: word[0])
+    ]
+    if not branches:
+        return ""
+    if words[0] and len(branches) == 1:
+        return branches[0]
+    return f"(?:{'|'.join(branches)}){'' if words[0] else '?'}"

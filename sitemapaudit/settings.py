@@ -1,0 +1,87 @@
+"""Scrapy settings. What a user chooses for each run is an option instead: see docs/options.md."""
+
+from sitemapaudit import __version__
+
+BOT_NAME = "sitemapaudit"
+SPIDER_MODULES = ["sitemapaudit.spiders"]
+COMMANDS_MODULE = "sitemapaudit.commands"
+
+USER_AGENT = f"Mozilla/5.0 (compatible; SitemapAuditBot/{__version__})"
+DEFAULT_REQUEST_HEADERS = {"Accept": "*/*", "Accept-Encoding": "gzip"}
+
+# Low numbers, so that a user's pipeline at any usual number gets the selected records.
+ITEM_PIPELINES = {
+    "sitemapaudit.pipelines.deduplicate.DeduplicatePipeline": 10,
+    "sitemapaudit.pipelines.validate.ValidatePipeline": 20,
+    "sitemapaudit.pipelines.score.ScorePipeline": 30,
+    "sitemapaudit.pipelines.select.SelectPipeline": 40,
+}
+ITEM_PROCESSOR = "sitemapaudit.crawl.delivery.LastCallProcessor"
+
+DOWNLOAD_HANDLERS = {
+    "http": "sitemapaudit.crawl.handler.SpoolingHandler",
+    "https": "sitemapaudit.crawl.handler.SpoolingHandler",
+    **dict.fromkeys(("data", "file", "ftp", "s3")),
+}
+DOWNLOAD_VERIFY_CERTIFICATES = True
+DOWNLOAD_DELAY_JITTER = 0
+DOWNLOADER_MIDDLEWARES = {
+    "sitemapaudit.crawl.failures.FailureMiddleware": 40,
+    "sitemapaudit.crawl.robots_cache.RobotsCacheMiddleware": 920,
+    "sitemapaudit.crawl.throttle.ThrottleMiddleware": 950,
+    # Each site's plan does these jobs itself, because it reports on them.
+    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
+    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+    "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
+    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
+    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
+    "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
+}
+COOKIES_ENABLED = False
+# A proxy hides the final address from the guard, so the environment's is used only if asked for.
+HTTPPROXY_ENABLED = False
+
+SPIDER_MIDDLEWARES = {
+    "sitemapaudit.crawl.delivery.InlineDelivery": 1,
+    # Every layer costs time for each URL, and these have nothing to do here.
+    "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
+    "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
+    "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
+    "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
+    "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
+    "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,
+}
+# Only requests get past InlineDelivery, and each site has one at a time.
+CONCURRENT_ITEMS = 1
+SCHEDULER_PRIORITY_QUEUE = "scrapy.pqueues.ScrapyPriorityQueue"
+SCHEDULER_MEMORY_QUEUE = "scrapy.squeues.FifoMemoryQueue"
+WARN_ON_GENERATOR_RETURN_VALUE = False
+
+EXTENSIONS = {
+    "sitemapaudit.feeds.export.CheckedFeedExporter": 0,
+    "sitemapaudit.crawl.progress.ProgressLog": 10,
+    "sitemapaudit.crawl.summary.RunSummary": 20,
+    "scrapy.extensions.feedexport.FeedExporter": None,
+    "scrapy.extensions.logstats.LogStats": None,
+    # Both listen on a port.
+    "scrapy.extensions.telnet.TelnetConsole": None,
+    "scrapy.extensions.remote_control.RemoteControl": None,
+}
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+
+FEED_EXPORTERS = {
+    **dict.fromkeys(("jsonl", "jsonlines", "jl"), "sitemapaudit.feeds.json.JsonLinesExporter"),
+    "json": "sitemapaudit.feeds.json.JsonExporter",
+    "csv": "sitemapaudit.feeds.csv.CsvExporter",
+    "parquet": "sitemapaudit.feeds.parquet.ParquetExporter",
+}
+FEED_STORAGES = dict.fromkeys(("", "file"), "sitemapaudit.feeds.files.FileStorage")
+FEED_EXPORT_ENCODING = "utf-8"
+# With no feed named, write to exports/<time>/. Turn it off if a pipeline stores the records.
+SITEMAPAUDIT_DEFAULT_FEEDS = True
+
+LOG_LEVEL = "INFO"
+LOG_FORMAT = "%(asctime)s %(levelname)s: %(message)s"
+LOG_VERSIONS: list[str] = []
+LOGSTATS_INTERVAL = 10

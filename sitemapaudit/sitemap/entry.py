@@ -1,0 +1,39 @@
+"""One entry of a sitemap, as it is listed. Nothing here has been judged yet."""
+
+import re
+
+import msgspec
+
+from sitemapaudit.items import Alternate, Image, News, Video
+from sitemapaudit.sitemap.nodes import Node
+
+
+class Extensions(msgspec.Struct, gc=False):
+    images: list[Image] = []
+    videos: list[Video] = []
+    news: News | None = None
+    alternates: list[Alternate] = []
+
+
+class Entry(msgspec.Struct, gc=False):
+    loc: str
+    line: int
+    lastmod: str | None = None
+    changefreq: str | None = None
+    priority: str | None = None
+    source: Node | re.Match[str] | None = None
+    """What the entry was read from."""
+    extensions: Extensions | None = None
+    is_sitemap: bool = False
+    had_credentials: bool = False
+    """Some address in it held a user name or password, which is gone now."""
+
+    def line_of(self, element: str, number: int = 0) -> int:
+        """The line of the entry's `number`th child of that name. Worked out only for faults."""
+        source = self.source
+        if isinstance(source, Node):
+            lines = [child.line for child in source.children if child.name.key == element]
+            return lines[number] if number < len(lines) else self.line
+        if source is not None:
+            return self.line + source.string.count("\n", source.start("loc"), source.start(element))
+        return self.line

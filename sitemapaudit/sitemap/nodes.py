@@ -1,0 +1,71 @@
+"""Elements, and their names as the namespace declarations in force resolve them."""
+
+import re
+from typing import NamedTuple
+
+import msgspec
+
+SITEMAP_NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
+EXTENSION_NAMESPACES = {
+    "image": "http://www.google.com/schemas/sitemap-image/1.1",
+    "video": "http://www.google.com/schemas/sitemap-video/1.1",
+    "news": "http://www.google.com/schemas/sitemap-news/0.9",
+    "xhtml": "http://www.w3.org/1999/xhtml",
+}
+_EXTENSION = re.compile(r"sitemap[-_/](image|video|news)|w3\.org/.*(xhtml)", re.IGNORECASE)
+_MAX_REMEMBERED_SCOPES = 16
+
+
+class Name(NamedTuple):
+    written: str
+    local: str
+    key: str
+    """The local name in lower case."""
+    namespace: str | None
+    """Empty for none, and None if the prefix is not declared."""
+    extension: str | None
+    """A key of `EXTENSION_NAMESPACES`, by a loosely matched namespace or the usual prefix."""
+
+
+class Namespaces(dict[str, Name]):
+    """The declarations in force at an element; maps names as written to what they mean."""
+
+    def __init__(self, bindings: dict[str, str] | None = None) -> None:
+        self.bindings = bindings or {"": "", "xml": "http://www.w3.org/XML/1998/namespace"}
+        self._inner: dict[tuple[tuple[str, str], ...], Namespaces] = {}
+
+    def __missing__(self, written: str) -> Name:
+        prefix, _, local = written.rpartition(":")
+        namespace = self.bindings.get(prefix)
+        extension = prefix if prefix in EXTENSION_NAMESPACES else None
+        if found := _EXTENSION.search((namespace or "")[:200]):
+            extension = (found[1] or found[2]).lower()
+        self[written] = name = Name(written, local, local.lower(), namespace, extension)
+        return name
+
+    def declaring(self, declarations: tuple[tuple[str, str], ...]) -> "Namespaces":
+        """Some generators repeat a declaration on every element, so the result is kept."""
+        if declarations not in self._inner:
+            if len(self._inner) >= _MAX_REMEMBERED_SCOPES:
+                self._inner.clear()
+            self._inner[declarations] = Namespaces(self.bindings | dict(declarations))
+        return self._inner[declarations]
+
+
+class Node(msgspec.Struct, gc=False):
+    name: Name
+    attributes: dict[str, str]
+    line: int
+    namespaces: Namespaces
+    children: "list[Node]" = []
+    text: str = ""
+    tail: str = ""
+    """The text between this element's end and the next tag."""
+
+    @property
+    def value(self) -> str:
+        """All the text inside, trimmed."""
+        return (self._all_text() if self.children else self.text).strip()
+
+    def _all_text(self) -> str:
+        return self.text + "".join(child._all_text() + child.tail for child in self.children)

@@ -1,0 +1,119 @@
+"""Small files, such as a summary, at a path or in S3. Each is replaced whole or not at all."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Protocol
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from sitemapaudit.errors import StorageError
+from sitemapaudit.text import excerpt
+
+
+class Settings(Protocol):
+    def get(self, name: str, /) -> Any: ...
+
+
+class Location(Protocol):
+    """Every method raises `StorageError`."""
+
+    def write(self, data: bytes) -> None: ...
+
+    def check_writable(self) -> None:
+        """Find out what can be known without touching it."""
+
+
+def open_location(address: str, settings: Settings) -> Location:
+    if address.startswith("s3://"):
+        from sitemapaudit.s3 import S3Object
+
+        return S3Object.at(address, settings)
+    return LocalFile(local_path(address))
+
+
+def local_path(address: str) -> Path:
+    return Path(url2pathname(urlsplit(address).path) if address.startswith("file:") else address)
+
+
+class Replacement:
+    """A new version of a file, written beside it. Until `commit` the old one stays as it is."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path.resolve()
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._draft = self._path.with_name(f".{self._path.name[:100]}.{uuid.uuid4().hex[:8]}.part")
+        self.file: IO[bytes] = self._draft.open("xb", buffering=256 * 1024)
+
+    def commit(self) -> None:
+        try:
+            self.file.close()
+            with self._draft.open("rb+") as written:
+                os.fsync(written.fileno())
+            if self._path.exists():
+                shutil.copymode(self._path, self._draft)
+            self._draft.replace(self._path)
+        finally:
+            self._draft.unlink(missing_ok=True)
+
+    def discard(self) -> None:
+        try:
+            self.file.close()
+        except OSError:
+            pass  # The disk is full, which is why it is being discarded.
+        finally:
+            self._draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    if is_device(path):
+        with path.open("wb") as file:
+            yield file
+        return
+    replacement = Replacement(path)
+    try:
+        yield replacement.file
+    except BaseException:
+        replacement.discard()
+        raise
+    replacement.commit()
+
+
+def is_device(path: Path) -> bool:
+    """A pipe or `/dev/stdout` is written to, never replaced."""
+    return path.parts[:2] == ("/", "dev") and path.parts[2:3] != ("shm",) or path.is_fifo()
+
+
+@dataclass(frozen=True, slots=True)
+class LocalFile:
+    path: Path
+
+    def __str__(self) -> str:
+        return excerpt(str(self.path))
+
+    def write(self, data: bytes) -> None:
+        with self._reporting(), replacing(self.path) as file:
+            file.write(data)
+
+    def check_writable(self) -> None:
+        with self._reporting():
+            folder = next(parent for parent in self.path.absolute().parents if parent.exists())
+            if self.path.is_dir():
+                raise StorageError(f"{self} is a folder.")
+            if not folder.is_dir():
+                raise StorageError(f"{self} cannot be written: {folder} is not a folder.")
+            targets = [self.path] * self.path.exists() + [folder] * (not is_device(self.path))
+            if not all(os.access(target, os.W_OK) for target in targets):
+                raise StorageError(f"{self} cannot be written: permission denied.")
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise StorageError(f"{self}: {error.strerror or error}.") from error

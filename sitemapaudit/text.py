@@ -1,0 +1,68 @@
+"""Make other people's text safe to store, log and show."""
+
+import codecs
+import re
+
+# Controls, line and bidirectional overrides, lone surrogates, and what XML forbids.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
+)
+_CREDENTIALS = re.compile(r"(?<=//)[^/?#\s<>\"]*@")
+_HTML_START = re.compile(
+    r"\s*+(?:<\?[^>]*+>\s*+|<!--.*?-->\s*+)*+"
+    r"<(?:!doctype\s+html|html|head|body|meta|title|script|link|style|frameset)[\s>/]",
+    re.IGNORECASE | re.DOTALL,
+)
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with anything that a terminal would act on written as an escape."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def without_credentials(text: str) -> str:
+    """`text` without the user name and password of any address in it."""
+    return _CREDENTIALS.sub("", text) if "@" in text else text
+
+
+def excerpt(text: str, limit: int = 300) -> str:
+    """A short, printable quotation that gives away no password."""
+    text = without_credentials(text).strip()
+    return printable(text if len(text) <= limit else text[: limit - 1] + "…")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def looks_like_html(text: str) -> bool:
+    return _HTML_START.match(text) is not None
+
+
+def unicode_form(head: bytes) -> tuple[str | None, int]:
+    """The Unicode encoding that a file's first bytes reveal, and the length of its BOM."""
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if head.startswith(mark):
+            return encoding, len(mark)
+    if re.match(rb"(?:[^\0]\0){2}", head):
+        return "utf-16-le", 0
+    if re.match(rb"(?:\0[^\0]){2}", head):
+        return "utf-16-be", 0
+    return None, 0
+
+
+def decode_saved(data: bytes) -> str:
+    """The text of a small file as an editor or a spreadsheet saved it, with plain newlines."""
+    encoding, skip = unicode_form(data)
+    try:
+        text = data[skip:].decode(encoding or "utf-8", "replace" if encoding else "strict")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

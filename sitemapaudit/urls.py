@@ -1,0 +1,139 @@
+"""Web addresses: take them apart, compare them, and tell whose they are."""
+
+import ipaddress
+import re
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import urljoin
+
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_AUTHORITY = re.compile(r"(https?)://(?:[^/?#]*@)?([^/?#]*)", re.IGNORECASE)
+_HOST_AND_PORT = re.compile(r"(\[[0-9a-fA-F:.]+\]|[^\s:\[\]]{1,253})(?::([0-9]{0,5}))?")
+_HOSTNAME = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
+_LEADING_CREDENTIALS = re.compile(r"^((?:[A-Za-z][A-Za-z0-9+.-]*:)?//)[^/?#]*@")
+_SITEMAP_ENDINGS = (".xml", ".gz", ".rss", ".atom", ".txt")
+_NOT_SITEMAPS = ("robots.txt", "llms.txt", "llms-full.txt")
+
+
+class Address(NamedTuple):
+    """An absolute http(s) address, without credentials or fragment."""
+
+    scheme: str
+    hostname: str
+    """In lower-case ASCII; an IPv6 address keeps its brackets."""
+    host: str
+    """The host name, with the port unless that is the scheme's own."""
+    target: str
+    """Path and query, as written."""
+
+    @property
+    def origin(self) -> str:
+        return f"{self.scheme}://{self.host}"
+
+    @property
+    def url(self) -> str:
+        return self.origin + self.target
+
+    @property
+    def path(self) -> str:
+        return self.target.partition("?")[0]
+
+    @property
+    def port(self) -> int:
+        return int(self.host[len(self.hostname) + 1 :] or _DEFAULT_PORTS[self.scheme])
+
+    @property
+    def site_host(self) -> str:
+        """The same for a host and its `www.` twin."""
+        return self.host.removeprefix("www.")
+
+    def at(self, target: str) -> "Address":
+        return self._replace(target=target)
+
+    def join(self, reference: str) -> "Address | None":
+        """The address that `reference` means when it is read at this one."""
+        try:
+            return parse_address(reference) or parse_address(urljoin(self.url, reference))
+        except ValueError:
+            return None
+
+    def names_a_sitemap(self) -> bool:
+        name = self.path.rstrip("/").rpartition("/")[2].lower()
+        if name in _NOT_SITEMAPS:
+            return False
+        return name.endswith(_SITEMAP_ENDINGS) or "sitemap" in name or name in ("feed", "rss")
+
+
+def parse_address(url: str) -> Address | None:
+    """`url` taken apart, or None unless it is an absolute http(s) address."""
+    found = _AUTHORITY.match(url)
+    if found is None or (origin := _origin(found[1].lower(), found[2][:300])) is None:
+        return None
+    target = url[found.end() :].partition("#")[0]
+    return Address(*origin, target if target.startswith("/") else f"/{target}")
+
+
+def is_absolute(url: str) -> bool:
+    found = _AUTHORITY.match(url)
+    return found is not None and _origin(found[1].lower(), found[2][:300]) is not None
+
+
+def target_of(url: str) -> str:
+    """The path and query of an absolute or a relative address."""
+    if address := parse_address(f"http:{url}" if url.startswith("//") else url):
+        return address.target
+    return "/" + url.partition("#")[0].removeprefix("/")
+
+
+def strip_credentials(url: str) -> str:
+    """`url` without its own user name and password, and otherwise as it is."""
+    return _LEADING_CREDENTIALS.sub(r"\1", url, count=1) if "@" in url else url
+
+
+def same_domain(one: Address, other: Address) -> bool:
+    """Whether two host names differ, but only below their registered domain."""
+    if one.hostname == other.hostname:
+        return False
+    domain = _registered_domain(one.hostname)
+    return bool(domain) and domain == _registered_domain(other.hostname)
+
+
+@lru_cache(maxsize=4096)
+def _origin(scheme: str, authority: str) -> tuple[str, str, str] | None:
+    found = _HOST_AND_PORT.fullmatch(authority)
+    if found is None or (hostname := _ascii_hostname(found[1])) is None:
+        return None
+    port = int(found[2] or _DEFAULT_PORTS[scheme])
+    if not 0 < port < 65536:
+        return None
+    return scheme, hostname, hostname if port == _DEFAULT_PORTS[scheme] else f"{hostname}:{port}"
+
+
+def _ascii_hostname(name: str) -> str | None:
+    try:
+        if name.startswith("["):
+            return f"[{ipaddress.IPv6Address(name[1:-1])}]"
+        if not name.isascii():
+            import idna
+
+            name = idna.encode(name, uts46=True).decode()
+    except ValueError:
+        return None
+    name = name.lower().removesuffix(".")
+    return name if _HOSTNAME.fullmatch(name) else None
+
+
+@lru_cache(maxsize=4096)
+def _registered_domain(hostname: str) -> str:
+    return _suffix_list()(hostname).top_domain_under_public_suffix
+
+
+@cache
+def _suffix_list() -> "TLDExtract":
+    from tldextract import TLDExtract
+
+    # No list address and no cache folder: the bundled snapshot, never the network.
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
