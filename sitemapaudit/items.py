@@ -103,7 +103,7 @@ class Alternate(TypedDict):
     href: str
 
 
-class RobotsRule(Record, frozen=True):
+class RobotsRule(Record):
     rule: str
     line: int | None
 
@@ -202,7 +202,7 @@ class SitemapFile(Record):
         return self.type is not None and (self.failure is None or gave_entries)
 
 
-class BotAccess(Record, frozen=True):
+class BotAccess(Record):
     rule: Literal["allowed", "blocked", "restricted", "default_rules"]
     matched_group: Literal["explicit", "wildcard", "none"]
     explicit: bool

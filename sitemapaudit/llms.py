@@ -78,7 +78,10 @@ class LlmsFile:
             elif opening == "item" and self._sections:
                 self._read_item(line, content)
             self._has_base = self._has_base or _BASE_URL.search(content) is not None
+        self._sum_up()
 
+    def _sum_up(self) -> None:
+        report, faults = self.report, self.faults
         if report.title is None:
             faults.add("missing_h1", 1)
         if not report.summary:

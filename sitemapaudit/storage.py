@@ -86,7 +86,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 def is_device(path: Path) -> bool:
     """A pipe or `/dev/stdout` is written to, never replaced."""
-    return path.parts[:2] == ("/", "dev") and path.parts[2:3] != ("shm",) or path.is_fifo()
+    return (path.parts[:2] == ("/", "dev") and path.parts[2:3] != ("shm",)) or path.is_fifo()
 
 
 @dataclass(frozen=True, slots=True)

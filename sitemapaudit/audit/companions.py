@@ -40,9 +40,15 @@ def add_llms_file(audit: SiteAudit, llms: LlmsFile, at: Address | None) -> None:
         address = at.join(link.href) if at else parse_address(link.href)
         if at is None and link.href.startswith("/"):
             origin, target = None, link.href
-        elif address and at and (address.site_host == at.site_host or address.origin in audit.policies):
+        elif (
+            address
+            and at
+            and (address.site_host == at.site_host or address.origin in audit.policies)
+        ):
             origin, target = address.origin, address.target
         else:
             continue
-        if (judge := audit.judge_for(origin)) and (bots := judge.rule_on(normalise_path(target))[1]):
+        if (judge := audit.judge_for(origin)) and (
+            bots := judge.rule_on(normalise_path(target))[1]
+        ):
             audit.faults.add("llms_link_blocked", link.line, f"{link.href} ({', '.join(bots)})")

@@ -5,11 +5,12 @@ all its links return and none needs a look. Only the other clusters are checked 
 """
 
 import sqlite3
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
 from xxhash import xxh3_64_intdigest
 
+from sitemapaudit.audit.seen import SeenUrls
 from sitemapaudit.findings import Faults
 from sitemapaudit.items import UrlItem
 from sitemapaudit.urls import is_absolute
@@ -45,7 +46,7 @@ class ReturnLinks:
         if len(self._pages) >= _BATCH:
             self._flush()
 
-    def check(self, listed: Container[str], faults: Faults) -> Iterator[None]:
+    def check(self, listed: SeenUrls, faults: Faults) -> Iterator[None]:
         """Yields now and then, so that other sites get their turn."""
         self._flush()
         db = self._db
@@ -57,7 +58,9 @@ class ReturnLinks:
 
         @lru_cache(maxsize=1024)
         def declared_by(url: str) -> frozenset[str]:
-            query = "SELECT members FROM page JOIN cluster ON cluster.id = cluster WHERE page.id = ?"
+            query = (
+                "SELECT members FROM page JOIN cluster ON cluster.id = cluster WHERE page.id = ?"
+            )
             row = db.execute(query, (_number(url),)).fetchone()
             return frozenset(row[0].split("\0") if row else ())
 

@@ -29,7 +29,9 @@ def add_score(record: SiteItem, audit: SiteAudit) -> None:
     record.score_breakdown = parts
     record.score_checks = [name for name, check in checks.items() if check]
     if absent := [name for name, check in checks.items() if not check]:
-        record.warnings.append(f"The score leaves out {' and '.join(absent)}, and is scaled to 100.")
+        record.warnings.append(
+            f"The score leaves out {' and '.join(absent)}, and is scaled to 100."
+        )
 
 
 def _robots_parts(robots: RobotsReport, audit: SiteAudit) -> Iterator[ScorePart]:

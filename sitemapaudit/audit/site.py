@@ -28,7 +28,9 @@ class Checks:
 
 
 class SiteAudit:
-    def __init__(self, entry: str, site: str | None, now: str, checks: Checks, wanted: Wanted) -> None:
+    def __init__(
+        self, entry: str, site: str | None, now: str, checks: Checks, wanted: Wanted
+    ) -> None:
         self.input = entry
         self.site = site
         self.now = now

@@ -56,7 +56,9 @@ class Validator:
             self._check_hints(item, entry)
         if entry.extensions is not None:
             for fault in check_extensions(item.url, entry.extensions, self._oldest_news):
-                self._flag(item, fault.code, entry.line_of(fault.element, fault.number), fault.value)
+                self._flag(
+                    item, fault.code, entry.line_of(fault.element, fault.number), fault.value
+                )
             if item.alternates:
                 self._remember_alternates(item)
 

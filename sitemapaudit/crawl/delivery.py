@@ -37,6 +37,9 @@ _TURN_SECS = 0.002
 class QuietDrop(DropItem):
     """A drop that is part of the job, and is counted instead of logged."""
 
+    def __init__(self) -> None:
+        super().__init__(type(self).__name__, log_level="DEBUG")
+
 
 def is_closing(crawler: Crawler) -> bool:
     """Scrapy sends no signal when it starts to close, only when it has finished."""
@@ -143,7 +146,7 @@ class _Route:
             logger.log(*logformatter_adapter(entry), extra=extra, exc_info=not dropped)
         if dropped:
             return self._receivers(signals.item_dropped, exception=error)
-        return self._receivers(signals.item_error, failure=Failure())
+        return self._receivers(signals.item_error, failure=Failure())  # type: ignore[no-untyped-call]
 
     def _receivers(self, signal: object, **more: object) -> list[_Receiver]:
         arguments = {"signal": signal, **self._context, **more}

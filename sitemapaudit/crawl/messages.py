@@ -20,7 +20,8 @@ class AnswerResponse(Response):
     attributes = (*Response.attributes, "answer")
 
     def __init__(self, url: str, *, answer: Answer, **kwargs: Any) -> None:
-        kwargs = {"status": answer.status or _NO_STATUS, "headers": answer.headers} | kwargs
+        kwargs.setdefault("status", answer.status or _NO_STATUS)
+        kwargs.setdefault("headers", answer.headers)
         super().__init__(url, **kwargs)
         self.answer = answer
 
@@ -44,7 +45,9 @@ def answer_of(response: Response) -> Answer:
         return response.answer
     # A user's middleware or download handler made this response.
     pairs = ((name, value) for name, values in response.headers.items() for value in values)
-    return Answer(response.status, header_dict(pairs), io.BytesIO(response.body), len(response.body))
+    return Answer(
+        response.status, header_dict(pairs), io.BytesIO(response.body), len(response.body)
+    )
 
 
 def header_dict(pairs: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:

@@ -22,7 +22,11 @@ def quieten_scrapy(level: str | int) -> None:
     """Scrapy's lists of components and settings are for debugging."""
     if level not in ("DEBUG", logging.DEBUG):
         for name in _CHATTY:
-            logging.getLogger(name).setLevel(logging.WARNING)
+            logging.getLogger(name).addFilter(_is_news)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    return record.levelno > logging.INFO or str(record.msg).startswith("Received")
 
 
 class ProgressLog:

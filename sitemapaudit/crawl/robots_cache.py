@@ -27,7 +27,7 @@ class RobotsCacheMiddleware:
             async with interrupter_of(request).window():
                 await self._under_way[key][1].wait()
         if key in self._packed:
-            answer = pickle.loads(zlib.decompress(self._packed[key]))  # noqa: S301
+            answer = pickle.loads(zlib.decompress(self._packed[key]))
             return AnswerResponse(request.url, answer=answer, flags=["cached"])
         self._under_way[key] = request, asyncio.Event()
         return None

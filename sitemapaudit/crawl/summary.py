@@ -75,7 +75,7 @@ class RunSummary:
         try:
             await asyncio.to_thread(self._location.write, data)
         except StorageError as error:
-            logger.error("The summary was not stored: %s", error)  # noqa: TRY400
+            logger.error("The summary was not stored: %s", error)
             if final:
                 self._crawler.stats.inc_value(FAILED_STAT)
 
@@ -85,7 +85,9 @@ class RunSummary:
         feeds = self._crawler.get_extension(CheckedFeedExporter)
         return {
             "finished": self._reason == "finished" and stored and run.stop is None,
-            "reason": run.stop.name.lower() if self._reason == "finished" and run.stop else self._reason,
+            "reason": run.stop.name.lower()
+            if self._reason == "finished" and run.stop
+            else self._reason,
             "startedAt": self._started,
             "updatedAt": stamp(datetime.now(UTC)),
             "totals": {

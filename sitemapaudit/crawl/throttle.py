@@ -26,6 +26,10 @@ class _Host:
     paused_until: float = 0
     queue: asyncio.Lock = field(default_factory=asyncio.Lock)
 
+    @property
+    def ready_at(self) -> float:
+        return max(self.last_start + self.delay, self.paused_until)
+
 
 class ThrottleMiddleware:
     """Scrapy's download slots forget their delay when idle, and cannot be paused."""
@@ -44,8 +48,8 @@ class ThrottleMiddleware:
         host = self._hosts[fetch.address.hostname]
         host.delay = max(host.delay, self._interval, fetch.crawl_delay)
         async with interrupter_of(request).window(), host.queue:
-            while (wait := max(host.last_start + host.delay, host.paused_until) - monotonic()) > 0:
-                await asyncio.sleep(wait)
+            while (wait := host.ready_at - monotonic()) > 0:  # noqa: ASYNC110
+                await asyncio.sleep(wait)  # A pause may begin meanwhile.
             host.last_start = monotonic()
 
     def process_response(self, request: Request, response: Response) -> Response:

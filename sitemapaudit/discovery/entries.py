@@ -7,10 +7,14 @@ from dataclasses import dataclass
 from sitemapaudit.text import excerpt
 from sitemapaudit.urls import Address, parse_address
 
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://|(?:mailto|javascript|data|file|tel|about):", re.I)
+_SCHEME = re.compile(
+    r"[a-z][a-z0-9+.-]*://|(?:mailto|javascript|data|file|tel|about):", re.IGNORECASE
+)
 _CREDENTIALS = re.compile(r"^([a-z][a-z0-9+.-]*:/{1,3}|//)?[^/?#]*@", re.IGNORECASE)
 # A password may hold a raw / ? or #. What follows the colon is then no port.
-_ODD_CREDENTIALS = re.compile(r"^([a-z][a-z0-9+.-]*://)?[^/:@\[]*:(?!//|\d*(?:[/?#]|$)).*@", re.I)
+_ODD_CREDENTIALS = re.compile(
+    r"^([a-z][a-z0-9+.-]*://)?[^/:@\[]*:(?!//|\d*(?:[/?#]|$)).*@", re.IGNORECASE
+)
 _NAMES_A_HOST = re.compile(r"localhost|.*\.[a-z][a-z0-9-]+|(?:\d+\.){3}\d+|\[.*\]")
 _MAX_LENGTH = 8192
 
@@ -46,7 +50,7 @@ def read_entry(typed: str) -> SiteEntry:
     if address and guessed and address.host == address.hostname:
         # A lone word is a slip, not a host to look up.
         is_host = _NAMES_A_HOST.fullmatch(address.hostname)
-        address = address if is_host and not re.match(r"https?:", text, re.I) else None
+        address = address if is_host and not re.match(r"https?:", text, re.IGNORECASE) else None
     if address is None or len(text) > _MAX_LENGTH or not text.isprintable():
         return SiteEntry(shown, None, had_credentials=had_credentials)
     return SiteEntry(shown, address, address.names_a_sitemap(), guessed, had_credentials)

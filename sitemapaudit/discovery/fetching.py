@@ -187,7 +187,9 @@ def _interpret(fetched: Fetched, start: Address) -> OriginRobots:
     if fetched.failure is None and answer.status == 200:
         if answer.failure is None:
             return OriginRobots(fetched, _parse_policy(answer.unpacked(MAX_ROBOTS_BYTES)), True)
-        fetched.fail("timeout" if answer.failure == "timeout" else "connection_error", answer.detail)
+        fetched.fail(
+            "timeout" if answer.failure == "timeout" else "connection_error", answer.detail
+        )
     leads_nowhere = fetched.address.site_host != start.site_host
     no_answer = fetched.failure in NO_ANSWER and not leads_nowhere
     if no_answer or (fetched.failure != "bot_wall" and (answer.status or 0) >= 500):

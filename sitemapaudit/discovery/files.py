@@ -32,7 +32,7 @@ def describe_fetch(file: SitemapFile, fetched: Fetched, faults: Faults, *, decla
         faults.add("http_error", value=file.detail)
 
 
-def read_body(  # noqa: PLR0913
+def read_body(
     audit: SiteAudit,
     file: SitemapFile,
     fetched: Fetched,

@@ -94,7 +94,9 @@ def _report_robots(
     audit: SiteAudit, robots: OriginRobots, home: Address, *, unreachable: bool
 ) -> None:
     source = robots.fetched
-    report = RobotsReport(home.at("/robots.txt").url, source.answer.status, bot_wall=source.bot_wall)
+    report = RobotsReport(
+        home.at("/robots.txt").url, source.answer.status, bot_wall=source.bot_wall
+    )
     if robots.was_read:
         add_robots_file(audit, report, robots.policy, source.address)
         return

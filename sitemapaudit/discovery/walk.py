@@ -64,7 +64,9 @@ class Walk:
         self._requested: set[str] = set()
         self._opened = 0
 
-    def run(self, declared: Iterable[tuple[str, Address | None]], given: Address | None) -> Steps[None]:
+    def run(
+        self, declared: Iterable[tuple[str, Address | None]], given: Address | None
+    ) -> Steps[None]:
         """`declared` has each Sitemap line's text and address; `given` is an entry's own file."""
         declared = list(declared)
         self._declared = {file_key(address) for _, address in declared if address}
@@ -89,7 +91,10 @@ class Walk:
         guesses = [home.at(path) for path in paths if home.at(path).url not in self._requested]
         allowed = guesses[: self._options.max_guesses]
         for address in allowed:
-            visit, faults = _Visit(SitemapFile(address.url), address), Faults("sitemap", address.url)
+            visit, faults = (
+                _Visit(SitemapFile(address.url), address),
+                Faults("sitemap", address.url),
+            )
             file = visit.file
             try:
                 fetched = yield from self._open(visit, address, faults)
@@ -155,14 +160,20 @@ class Walk:
             visit.file.cross_host = True
             return "off_site", "different_host", "It is on another host."
         if len(parent.lineage()) > MAX_LEVELS:
-            return "too_deep", "index_inside_index_too_deep", f"It is over {MAX_LEVELS} levels down."
+            return (
+                "too_deep",
+                "index_inside_index_too_deep",
+                f"It is over {MAX_LEVELS} levels down.",
+            )
         return None
 
     def _open(self, visit: _Visit, address: Address, faults: Faults) -> Steps[Fetched]:
         file, declared = visit.file, self._is_declared(address)
         limit = self._options.max_sitemap_megabytes * 1024 * 1024
         self._listed.add(address.url)
-        fetch = self._fetcher.fetch(address, "sitemap", limit, lambda a: a.url not in self._requested)
+        fetch = self._fetcher.fetch(
+            address, "sitemap", limit, lambda a: a.url not in self._requested
+        )
         with (yield from fetch) as fetched:
             final = visit.final = fetched.address
             describe_fetch(file, fetched, faults, declared=declared)
@@ -184,7 +195,9 @@ class Walk:
                     faults,
                     place=place,
                     limit=limit,
-                    on_child=lambda entry, lastmod: self._list(visit, final, entry, lastmod, faults),
+                    on_child=lambda entry, lastmod: self._list(
+                        visit, final, entry, lastmod, faults
+                    ),
                 )
                 if file.type:
                     self._requested.add(final.url)

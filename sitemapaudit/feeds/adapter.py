@@ -31,10 +31,10 @@ class RecordAdapter(AdapterInterface):
         return list(attributes_of(item_class))
 
     def field_names(self) -> KeysView[str]:
-        return attributes_of(type(self.item)).keys()
+        return attributes_of(self.item.__class__).keys()
 
     def __getitem__(self, name: str) -> Any:
-        value = getattr(self.item, attributes_of(type(self.item))[name])
+        value = getattr(self.item, attributes_of(self.item.__class__)[name])
         inner = next(iter(value.values()), None) if isinstance(value, dict) else value
         inner = inner[0] if isinstance(inner, list) and inner else inner
         return msgspec.to_builtins(value) if isinstance(inner, Record) else value
@@ -42,7 +42,7 @@ class RecordAdapter(AdapterInterface):
     def __setitem__(self, name: str, value: Any) -> None:
         if name == "type" or name not in self.field_names():
             raise KeyError(f"{type(self.item).__name__} has no field {name} that can be set")
-        setattr(self.item, attributes_of(type(self.item))[name], value)
+        setattr(self.item, attributes_of(self.item.__class__)[name], value)
 
     def __delitem__(self, name: str) -> None:
         """Every record has every field, so this empties it."""

@@ -118,7 +118,8 @@ class Batch:
         table = pa.Table.from_pylist(list(self._rows.values()), self.schema)
         if self._lines:
             urls = self._parse_urls()
-            pieces, used = [], 0
+            pieces: list[pa.Table] = []
+            used = 0
             for number, position in enumerate(self._rows):
                 pieces += urls.slice(used, position - number - used), table.slice(number, 1)
                 used = position - number

@@ -64,12 +64,17 @@ def check_feeds(settings: BaseSettings) -> Feeds:
 def _check_feed(uri: str, options: dict[str, Any], settings: BaseSettings) -> None:
     name, form = excerpt(uri), options["format"]
     scheme = "" if PureWindowsPath(uri).drive else urlsplit(uri).scheme
-    exporters, storages = settings.getwithbase("FEED_EXPORTERS"), settings.getwithbase("FEED_STORAGES")
+    exporters, storages = (
+        settings.getwithbase("FEED_EXPORTERS"),
+        settings.getwithbase("FEED_STORAGES"),
+    )
     if not exporters.get(form):
         raise OptionError(f"{name}: the format must be one of {', '.join(map(str, exporters))}.")
     if not storages.get(scheme):
         raise OptionError(f"{name}: there is no storage for {scheme}: addresses.")
-    if options["batch_item_count"] and not {"batch_id", "batch_time"} & {*_PLACEHOLDER.findall(uri)}:
+    if options["batch_item_count"] and not {"batch_id", "batch_time"} & {
+        *_PLACEHOLDER.findall(uri)
+    }:
         raise OptionError(f"{name}: with batch_item_count it needs %(batch_id)d or %(batch_time)s.")
     try:
         kinds = tuple(load_object(kind) for kind in options.get("item_classes") or ())

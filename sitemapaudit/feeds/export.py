@@ -45,7 +45,9 @@ class CheckedFeedExporter(FeedExporter):
                 super().item_scraped(item, spider)
                 if self._static:
                     slots = (slot for slot in self.slots if slot.filter.accepts(item))
-                    self._routes[type(item)] = [(s, s.exporter.export_item) for s in slots if s.exporter]
+                    self._routes[type(item)] = [
+                        (s, s.exporter.export_item) for s in slots if s.exporter
+                    ]
         except Exception as error:  # noqa: BLE001
             # No feed is whole from here on: those after the failed one missed this item too.
             self._failed.update(self.slots)

@@ -1,4 +1,4 @@
-"""Read a list of entries as people and spreadsheets save it: plain lines, or a column of a table."""
+"""Read a list of entries as people and spreadsheets save it: lines, or a table's column."""
 
 import csv
 import io
@@ -16,8 +16,10 @@ _ADDRESS = re.compile(
     r"(?::\d+)?(?:[/?#]\S*)?",
     re.IGNORECASE,
 )
-_HEADING = re.compile(r"(?<![a-z])(?:url|domain|(?:web)?site|sitemap|host|homepage)s?\b", re.I)
-_EXACT_HEADING = re.compile(r"(?:url|domain|(?:web)?site|sitemap|host|homepage)s?", re.I)
+_HEADING = re.compile(
+    r"(?<![a-z])(?:url|domain|(?:web)?site|sitemap|host|homepage)s?\b", re.IGNORECASE
+)
+_EXACT_HEADING = re.compile(r"(?:url|domain|(?:web)?site|sitemap|host|homepage)s?", re.IGNORECASE)
 _PADDING = " \t\xa0\u200b\ufeff\x1a\"'“”‘’<>"  # noqa: RUF001
 
 

@@ -1,4 +1,4 @@
-"""Every option: its type, default, meaning, and what is allowed. docs/options.md is made from it."""
+"""Every option: its type, default, meaning, and what is allowed. The docs are made from it."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -97,14 +97,15 @@ class Options(BaseModel):
         dict[str, str],
         *_read(
             values.headers,
-            "a JSON object of header names and strings, without User-Agent, Host or Accept-Encoding",
+            "a JSON object of strings, without User-Agent, Host or Accept-Encoding",
             secret=True,
         ),
     ] = Field(
         {}, repr=False, description="Sent only to the entry's own host; never logged or exported."
     )
     requests_per_second: Annotated[float, *_range(1, 5, kind="a number")] = Field(
-        2, description="For each host name, over all entries. A slower Crawl-delay wins, up to 10 s."
+        2,
+        description="For each host name, over all entries. A slower Crawl-delay wins, up to 10 s.",
     )
     max_concurrency: Annotated[int, *_range(1, 1000)] = Field(5, description="Sites read at once.")
     timeout_secs: Annotated[float, *_range(0.1, 3600, kind="a number")] = Field(
@@ -114,7 +115,8 @@ class Options(BaseModel):
         50, description="The most MiB read from one file, unpacked."
     )
     allow_private_hosts: Annotated[
-        bool | list[str], *_read(values.private_hosts, "true, false, or a list of host or host:port")
+        bool | list[str],
+        *_read(values.private_hosts, "true, false, or a list of host or host:port"),
     ] = Field(False, description="Hosts that may have a private or local address.")
     summary_file: Annotated[str | None, Allowed("a file's path or an s3:// address")] = Field(
         None, description="Where the run summary goes. With the default feeds it is beside them."

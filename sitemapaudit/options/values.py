@@ -31,7 +31,7 @@ def boolean(value: object) -> bool:
 def number(value: object) -> object:
     """Pydantic reads the number itself, but would take `true` for 1."""
     if isinstance(value, bool):
-        raise ValueError(value)  # noqa: TRY004
+        raise ValueError(value)
     return value.strip() if isinstance(value, str) else value
 
 
@@ -92,7 +92,7 @@ def moment(value: object) -> str:
 def headers(value: object) -> dict[str, str]:
     found = _json(value) if isinstance(value, str) else value
     if not isinstance(found, dict):
-        raise ValueError("not an object")  # noqa: TRY004
+        raise ValueError("not an object")
     for name, text in found.items():
         well_formed = _HEADER_NAME.fullmatch(name) and isinstance(text, str) and text.isprintable()
         if not well_formed or name.lower() in _OWN_HEADERS:

@@ -135,7 +135,7 @@ class PatternIndex:
 
 def _trie(words: list[str]) -> str:
     """An expression for the longest of the sorted `words`, with shared beginnings merged."""
-    branches = [
+    branches: list[str] = [
         re.escape(first) + _trie([word[1:] for word in group])
         for first, group in groupby(filter(None, words), key=lambda word: word[0])
     ]

@@ -55,7 +55,9 @@ def _fields(node: Node, entry: Entry, faults: Faults) -> dict[str, Any]:
             fields[name] = value
         for attribute, text in child.attributes.items():
             if not attribute.startswith("xmlns"):
-                fields.setdefault(_camel_case(f"{child.name.local}_{attribute}"), _safe(text, entry))
+                fields.setdefault(
+                    _camel_case(f"{child.name.local}_{attribute}"), _safe(text, entry)
+                )
     return fields
 
 

@@ -88,10 +88,10 @@ class Inflater:
 
 def _salvage(member: "zlib._Decompress", data: bytes) -> bytes:
     """What can be had before the damage: zlib drops all the output of a call that fails."""
-    parts = []
+    plain = b""
     try:
         for index in range(len(data) or 1):
-            parts.append(member.decompress(data[index : index + 1]))
+            plain += member.decompress(data[index : index + 1])
     except zlib.error:
         pass
-    return b"".join(parts)
+    return plain

@@ -65,7 +65,7 @@ class Node(msgspec.Struct, gc=False):
     @property
     def value(self) -> str:
         """All the text inside, trimmed."""
-        return (self._all_text() if self.children else self.text).strip()
+        return (self.all_text() if self.children else self.text).strip()
 
-    def _all_text(self) -> str:
-        return self.text + "".join(child._all_text() + child.tail for child in self.children)
+    def all_text(self) -> str:
+        return self.text + "".join(child.all_text() + child.tail for child in self.children)

@@ -70,7 +70,9 @@ class SitemapReader:
         """The entries of each chunk. There may be none: the caller still gets a turn."""
         content = sniff(decode(self.bytes, self._charset, self.faults), self.faults)
         if content.kind == "xml":
-            yield from self._read_xml(repair(content.chunks, self.faults, content.line), content.line)
+            yield from self._read_xml(
+                repair(content.chunks, self.faults, content.line), content.line
+            )
         elif content.kind == "text":
             yield from self._read_text(content.chunks, content.line)
         elif content.kind == "html":

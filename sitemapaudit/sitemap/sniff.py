@@ -15,7 +15,9 @@ _DECLARATION = re.compile(r"<\?xml\s")
 _ROOT = re.compile(r"<(?:[\w.-]{1,40}:)?(?:urlset|sitemapindex|rss|feed)[\s>/]", re.IGNORECASE)
 _MISC = re.compile(r"(?:\s++|<\?.*?\?>|<!--.*?-->)*+", re.DOTALL)
 _PAGE = re.compile(r"<(?:!doctype\s+html|html)[\s>]", re.IGNORECASE)
-_HTML_FRAGMENT = re.compile(r"<(?:a|b|br|center|div|font|h[1-6]|p|pre|span|table)[\s>/]", re.I)
+_HTML_FRAGMENT = re.compile(
+    r"<(?:a|b|br|center|div|font|h[1-6]|p|pre|span|table)[\s>/]", re.IGNORECASE
+)
 
 
 class Content(NamedTuple):

@@ -50,7 +50,9 @@ class BreakError(Exception):
 
 
 class TreeParser:
-    def __init__(self, open_document: Callable[[Node], Document], faults: Faults, line: int) -> None:
+    def __init__(
+        self, open_document: Callable[[Node], Document], faults: Faults, line: int
+    ) -> None:
         self._open_document = open_document
         self._faults = faults
         self._document: Document

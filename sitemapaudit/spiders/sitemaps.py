@@ -37,7 +37,7 @@ class SitemapsSpider(Spider):
         attributes = {name: value for name, value in kwargs.items() if name != "headers"}
         spider = super().from_crawler(crawler, *args, **attributes)
         apply_options(crawler.settings, job)
-        spider.run = Run(crawler, job, spider._request)
+        spider.run = Run(crawler, job, spider.request)
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
@@ -51,9 +51,10 @@ class SitemapsSpider(Spider):
     def recover(self, failure: Failure) -> AsyncIterator[Request]:
         """Only for an error in a user's middleware; others come to `parse` as responses."""
         site = failure.request.cb_kwargs["site"]  # type: ignore[attr-defined]
-        return deliver(self.crawler, self.run.advance(site, answer_for_error(failure.value)))
+        answer = answer_for_error(failure.value or RuntimeError())
+        return deliver(self.crawler, self.run.advance(site, answer))
 
-    def _request(self, site: OpenSite, fetch: Fetch) -> Request:
+    def request(self, site: OpenSite, fetch: Fetch) -> Request:
         return request_for(
             fetch,
             site.interrupter,

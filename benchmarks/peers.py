@@ -1,0 +1,35 @@
+"""Write a site's URLs to JSON Lines with a peer: `peers.py NAME ORIGIN OUTPUT`.
+
+This runs in the peers' own virtualenv, so it imports nothing of the project.
+"""
+
+import importlib
+import json
+import sys
+from pathlib import Path
+
+
+def ultimate_sitemap_parser(origin: str, output: Path) -> None:
+    tree = importlib.import_module("usp.tree").sitemap_tree_for_homepage(
+        origin, use_known_paths=False
+    )
+    with output.open("w") as file:
+        for page in tree.all_pages():
+            record = {
+                "url": page.url,
+                "lastmod": page.last_modified and page.last_modified.isoformat(),
+                "images": [image.loc for image in page.images or ()],
+                "alternates": page.alternates,
+            }
+            file.write(json.dumps(record) + "\n")
+
+
+def advertools(origin: str, output: Path) -> None:
+    table = importlib.import_module("advertools").sitemap_to_df(f"{origin}/robots.txt")
+    table.to_json(output, orient="records", lines=True, date_format="iso")
+
+
+PEERS = {"ultimate-sitemap-parser": ultimate_sitemap_parser, "advertools": advertools}
+
+if __name__ == "__main__":
+    PEERS[sys.argv[1]](sys.argv[2], Path(sys.argv[3]))

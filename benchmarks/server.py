@@ -1,0 +1,51 @@
+"""Serve a workload on loopback from a process of its own."""
+
+import contextlib
+import multiprocessing
+import zlib
+from collections.abc import Iterator
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from multiprocessing.connection import Connection
+
+from benchmarks.workloads import WORKLOADS, Files
+
+_TYPES = {"txt": "text/plain", "xml": "application/xml", "gz": "application/gzip"}
+
+
+@contextlib.contextmanager
+def serving(workload: str) -> Iterator[str]:
+    """The site's origin."""
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_serve, args=(workload, theirs), daemon=True)
+    process.start()
+    try:
+        yield ours.recv()
+    finally:
+        process.terminate()
+        process.join()
+
+
+def _serve(workload: str, pipe: Connection) -> None:
+    files: Files = {}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            body = files.get(self.path, b"")
+            tag = f'"{zlib.crc32(body)}"'
+            unchanged = self.headers["If-None-Match"] == tag
+            self.send_response(404 if not body else 304 if unchanged else 200)
+            self.send_header("Content-Type", _TYPES.get(self.path.rpartition(".")[2], "text/html"))
+            self.send_header("Content-Length", str(len(body)))
+            self.send_header("ETag", tag)
+            self.end_headers()
+            self.wfile.write(b"" if unchanged else body)
+
+        def log_message(self, *_: object) -> None:
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        origin = f"http://127.0.0.1:{server.server_port}"
+        files |= WORKLOADS[workload].build(origin)
+        pipe.send(origin)
+        server.serve_forever()

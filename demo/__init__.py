@@ -1,0 +1,1 @@
+"""A small site with a few instructive faults, for `make run`."""

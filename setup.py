@@ -1,0 +1,39 @@
+"""Describes the wheel, and the egg that `scrapyd-deploy` builds by running this file."""
+
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "sitemapaudit/__init__.py").read_text())[0]
+
+setup(
+    name="sitemapaudit",
+    version=VERSION,
+    description="Find a site's sitemaps, deliver every URL, and say what is wrong.",
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.11",
+    # One top-level name: a bare `pipelines` would be shadowed by any module of that name.
+    packages=[*find_packages(include=["sitemapaudit*"]), "sitemapaudit.pipelines"],
+    package_dir={"sitemapaudit.pipelines": "pipelines"},
+    package_data={"sitemapaudit": ["py.typed", "rules.toml"]},
+    install_requires=[
+        "aiohttp>=3.13.3,<4",
+        "idna>=3.7",
+        "itemadapter>=0.12",
+        "markdown-it-py>=3",
+        "msgspec>=0.19",
+        "parsel>=1.10",
+        "protego>=0.7",
+        "pyarrow>=17",
+        "pycountry>=24.6",
+        "pydantic>=2.9,<3",
+        "scrapy>=2.19,<2.20",
+        "tldextract>=5.3",
+        "xxhash>=3.5",
+    ],
+    extras_require={"s3": ["boto3>=1.36"]},
+    entry_points={"scrapy": ["settings = sitemapaudit.settings"]},
+)
