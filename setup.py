@@ -30,10 +30,15 @@ setup(
         "pyarrow>=17",
         "pycountry>=24.6",
         "pydantic>=2.9,<3",
+        "rich>=14",
         "scrapy>=2.19,<2.20",
         "tldextract>=5.3",
+        "typer>=0.16",
         "xxhash>=3.5",
     ],
     extras_require={"s3": ["boto3>=1.36"]},
-    entry_points={"scrapy": ["settings = sitemapaudit.settings"]},
+    entry_points={
+        "console_scripts": ["sitemapaudit = sitemapaudit.cli.app:main"],
+        "scrapy": ["settings = sitemapaudit.settings"],
+    },
 )

@@ -15,7 +15,7 @@ Severity = Literal["error", "warning", "info"]
 Status = Literal["ok", "partial", "no_sitemap", "blocked", "unreachable", "invalid"]
 FileType = Literal["urlset", "sitemapindex", "rss", "atom", "text"]
 SourceFormat = Literal["xml", "rss", "atom", "text"]
-Skipped = Literal["limit", "filter", "stopped"]
+Skipped = Literal["limit", "filter", "stopped", "offline"]
 Failure = Literal[
     "dns_error",
     "connection_error",

@@ -42,6 +42,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def size_text(size: int) -> str:
+    if size < 1024:
+        return counted(size, "byte")
+    return f"{size / 1024:.1f} KiB" if size < 1024**2 else f"{size / 1024**2:.1f} MiB"
+
+
 def looks_like_html(text: str) -> bool:
     return _HTML_START.match(text) is not None
 

@@ -36,8 +36,8 @@ class Place:
     site_hosts: frozenset[str]
     listed_at: Address
     read_at: Address
-    declared: bool | None
-    """Whether robots.txt names the file or an index above it; None if that is not known."""
+    declared: bool
+    """Whether robots.txt names the file or an index above it."""
 
     def host_codes(self, address: Address) -> tuple[str, ...]:
         on_file_host = address.site_host == self.read_at.site_host
@@ -51,7 +51,7 @@ class Place:
 
     def folder_for(self, address: Address) -> str:
         """The path that URLs on that address's host must begin with, if any."""
-        if self.declared is not False or address.site_host != self.listed_at.site_host:
+        if self.declared or address.site_host != self.listed_at.site_host:
             return ""
         folder = normalise_path(self.listed_at.path.rpartition("/")[0])
         return folder and f"{folder}/"

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 MAX_ENTRIES = 50_000
 MAX_NEWS = 1000
+MAX_LEVELS = 5
+"""How far below the first file an index's children are followed."""
 _SAMPLES = 3
 _FORMATS: dict[FileType | None, SourceFormat] = {"rss": "rss", "atom": "atom", "text": "text"}
 

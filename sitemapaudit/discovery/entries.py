@@ -7,6 +7,17 @@ from dataclasses import dataclass
 from sitemapaudit.text import excerpt
 from sitemapaudit.urls import Address, parse_address
 
+GUESSES = (
+    "/sitemap.xml",
+    "/sitemap_index.xml",
+    "/sitemap-index.xml",
+    "/wp-sitemap.xml",
+    "/sitemap.xml.gz",
+    "/sitemap.txt",
+    "/sitemap/",
+)
+"""Where a site's sitemap is looked for if none is declared."""
+
 _SCHEME = re.compile(
     r"[a-z][a-z0-9+.-]*://|(?:mailto|javascript|data|file|tel|about):", re.IGNORECASE
 )

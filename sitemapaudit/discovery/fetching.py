@@ -10,13 +10,13 @@ from sitemapaudit.audit.site import SiteAudit
 from sitemapaudit.discovery.answers import REDIRECTS, failure_of
 from sitemapaudit.discovery.steps import Answer, Fetch, Kind, Steps
 from sitemapaudit.items import Failure, Redirect
+from sitemapaudit.robots.lines import MAX_BYTES as MAX_ROBOTS_BYTES
 from sitemapaudit.robots.policy import RobotsPolicy
 from sitemapaudit.text import excerpt
 from sitemapaudit.urls import Address, strip_credentials
 
 MAX_REDIRECTS = 10
 MAX_CRAWL_DELAY = 10
-MAX_ROBOTS_BYTES = 5 * 1024 * 1024
 _RATE_LIMIT_RETRIES = 2
 NO_ANSWER: tuple[Failure, ...] = ("dns_error", "connection_error", "tls_error", "timeout")
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from sitemapaudit.audit.addresses import Place
+from sitemapaudit.audit.listing import MAX_LEVELS
 from sitemapaudit.audit.seen import DigestTable
 from sitemapaudit.audit.site import SiteAudit
 from sitemapaudit.audit.status import MISSING
-from sitemapaudit.discovery.entries import file_key
+from sitemapaudit.discovery.entries import GUESSES, file_key
 from sitemapaudit.discovery.fetching import Fetched, Fetcher
 from sitemapaudit.discovery.files import describe_fetch, read_body
 from sitemapaudit.discovery.steps import Steps
@@ -19,16 +20,6 @@ from sitemapaudit.sitemap.entry import Entry
 from sitemapaudit.text import excerpt
 from sitemapaudit.urls import Address
 
-GUESSES = (
-    "/sitemap.xml",
-    "/sitemap_index.xml",
-    "/sitemap-index.xml",
-    "/wp-sitemap.xml",
-    "/sitemap.xml.gz",
-    "/sitemap.txt",
-    "/sitemap/",
-)
-MAX_LEVELS = 5
 _GIVE_UP_GUESSING = ("bot_wall", "rate_limited", "dns_error", "tls_error", "private_address")
 
 

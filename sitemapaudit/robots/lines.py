@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sitemapaudit.text import unicode_form
 
+MAX_BYTES = 5 * 1024 * 1024
 MAX_RULE_BYTES = 500 * 1024
 """Crawlers need read no further (RFC 9309 2.5), so only Sitemap lines count after this."""
 

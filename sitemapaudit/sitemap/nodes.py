@@ -26,6 +26,9 @@ class Name(NamedTuple):
     extension: str | None
     """A key of `EXTENSION_NAMESPACES`, by a loosely matched namespace or the usual prefix."""
 
+    def is_foreign_to(self, root_namespace: str | None) -> bool:
+        return self.namespace not in (root_namespace, SITEMAP_NAMESPACE, "")
+
 
 class Namespaces(dict[str, Name]):
     """The declarations in force at an element; maps names as written to what they mean."""

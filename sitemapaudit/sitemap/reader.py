@@ -5,7 +5,7 @@ file was, what is wrong with it, and whether entries are missing.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from sitemapaudit.findings import Faults
@@ -60,6 +60,8 @@ class SitemapReader:
         self.type: FileType | None = None
         self.root: Node | None = None
         self.failure: Failure | None = None
+        self.on_extension: Callable[[Node], None] | None = None
+        """Takes each extension element that stands beside the entries."""
         self._charset = charset
         self._whole = whole
         self._shortcut = shortcut
@@ -95,16 +97,17 @@ class SitemapReader:
             detail += f" (reading stopped at line {self._break.line})"
         return first.line, detail
 
-    def open_document(self, root: Node) -> Document:
+    def _open_document(self, root: Node) -> Document:
         self.root = root
         self.type = _TYPES.get(root.name.key)
         if self.type is None:
             raise BreakError("wrong_root_element", root.line, f"<{root.name.written}>")
-        is_feed = self.type in ("rss", "atom")
-        return (FeedDocument if is_feed else SitemapDocument)(root, self._entries, self.faults)
+        if self.type in ("rss", "atom"):
+            return FeedDocument(root, self._entries, self.faults)
+        return SitemapDocument(root, self._entries, self.faults, self.on_extension)
 
     def _read_xml(self, chunks: Iterator[str], line: int) -> Iterator[list[Entry]]:
-        parser = TreeParser(self.open_document, self.faults, line)
+        parser = TreeParser(self._open_document, self.faults, line)
         try:
             for chunk in chunks:
                 if self._shortcut and self.root and self.root.name.written == "urlset":

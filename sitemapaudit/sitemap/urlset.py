@@ -1,5 +1,7 @@
 """Read the entries of a `urlset` or a `sitemapindex`, and check the protocol's structure."""
 
+from collections.abc import Callable
+
 from sitemapaudit.findings import Faults
 from sitemapaudit.sitemap.entry import Entry
 from sitemapaudit.sitemap.extensions import read_extension
@@ -15,7 +17,14 @@ _AFTER_THE_FIELDS = 4
 
 
 class SitemapDocument:
-    def __init__(self, root: Node, entries: list[Entry], faults: Faults) -> None:
+    def __init__(
+        self,
+        root: Node,
+        entries: list[Entry],
+        faults: Faults,
+        on_extension: Callable[[Node], None] | None,
+    ) -> None:
+        self._on_extension = on_extension
         self._entries = entries
         self._faults = faults
         self._namespace = root.name.namespace
@@ -39,7 +48,10 @@ class SitemapDocument:
             if key != self._entry_name:
                 self._unknown(node)
             self._read_entry(node)
-        elif key == "loc" and not self._is_foreign(node.name):
+        elif self._is_foreign(node.name):
+            if self._on_extension:
+                self._on_extension(node)
+        else:
             self._unknown(node)
             if node.value:
                 self._add(Entry(node.value, node.line, source=node), self._entry_name)
@@ -104,7 +116,7 @@ class SitemapDocument:
         self._entries.append(entry)
 
     def _is_foreign(self, name: Name) -> bool:
-        return name.namespace not in (self._namespace, SITEMAP_NAMESPACE, "")
+        return name.is_foreign_to(self._namespace)
 
     def _check_field(self, node: Node) -> None:
         self._check_element(node)

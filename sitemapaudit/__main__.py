@@ -1,0 +1,3 @@
+from sitemapaudit.cli.app import main
+
+main()

@@ -1,0 +1,49 @@
+"""Put the subcommands together, and turn errors into one line and an exit code."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from sitemapaudit import __version__
+from sitemapaudit.cli import check, robots, tidy
+from sitemapaudit.errors import SitemapAuditError
+from sitemapaudit.text import printable
+
+app = typer.Typer(
+    name="sitemapaudit",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(check.check)
+app.command()(tidy.tidy)
+app.command()(robots.robots)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"sitemapaudit {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find a site's sitemaps, deliver every URL, and say what is wrong."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="sitemapaudit")
+    except SitemapAuditError as error:
+        typer.echo(f"error: {printable(str(error))}", err=True)
+        sys.exit(error.exit_code)

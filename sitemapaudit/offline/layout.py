@@ -1,0 +1,120 @@
+"""Which local file stands for which address: among named files, or in a built site's folder."""
+
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from urllib.parse import quote, unquote
+
+from sitemapaudit.discovery.entries import GUESSES, read_entry
+from sitemapaudit.errors import OptionError
+from sitemapaudit.offline.sources import Source
+from sitemapaudit.text import excerpt, printable
+from sitemapaudit.urls import Address, target_of
+
+
+def read_address(text: str, option: str) -> Address:
+    if (address := read_entry(text.strip()).address) is None:
+        raise OptionError(f"{option} {excerpt(text)}: it must be an http(s) address or a domain.")
+    return address
+
+
+@dataclass
+class Layout:
+    sitemaps: list[Source] = field(default_factory=list)
+    robots: Source | None = None
+    llms: Source | None = None
+    folder: Path | None = None
+    address: Address | None = None
+    """Of the one sitemap, or of the folder that the files are published in."""
+    _found: dict[Path, Source] = field(default_factory=dict)
+
+    def add(self, argument: str) -> None:
+        if argument != "-" and Path(argument).is_dir():
+            self._add_folder(Path(argument))
+            return
+        source = Source.named(argument)
+        if source.path:
+            if source.path.resolve() in self._found:
+                return
+            self._found[source.path.resolve()] = source
+        if source.kind == "sitemap":
+            self.sitemaps.append(source)
+        else:
+            self.put(source.kind, source)
+
+    def put(self, kind: str, source: Source) -> None:
+        if (earlier := getattr(self, kind)) and earlier.name != source.name:
+            raise OptionError(f"{earlier.name} and {source.name}: a site has one {kind}.txt.")
+        setattr(self, kind, source)
+
+    def address_of(self, source: Source) -> Address | None:
+        if self.address is None or self._names_the_file:
+            return self.address
+        relative = PurePath(source.name).name
+        if self.folder and source.path and source.path.is_relative_to(self.folder):
+            relative = source.path.relative_to(self.folder).as_posix()
+        return self.address.at(self._base + quote(relative))
+
+    def find(self, url: str) -> Source | None:
+        """The file that is to be published at `url`."""
+        path = unquote(target_of(url).partition("?")[0])
+        if self.folder is None:
+            name = path.rpartition("/")[2]
+            named = [source for source in self.sitemaps if PurePath(source.name).name == name]
+            return next((s for s in named if s.name.endswith(path)), named[0] if named else None)
+        if self.address:
+            return self._in_folder(path.removeprefix(self._base))
+        # The site may be published below some path, so the longest ending that exists is taken.
+        parts = path.split("/")[:100]
+        endings = ("/".join(parts[start:]) for start in range(1, len(parts)))
+        return next(filter(None, map(self._in_folder, endings)), None)
+
+    def undeclared(self) -> list[Source]:
+        """The folder's sitemap as a crawler would guess it, or else any that it has."""
+        if self.folder is None:
+            return []
+        if guess := next(filter(None, map(self._in_folder, GUESSES)), None):
+            return [guess]
+        return self.all_in_folder()
+
+    def all_in_folder(self) -> list[Source]:
+        if (folder := self.folder) is None:
+            return []
+        paths = sorted(folder.rglob("*[sS]itemap*.*"))
+        names = (p.relative_to(folder) for p in paths if p.name.endswith((".xml", ".xml.gz")))
+        return list(filter(None, (self._in_folder(name.as_posix()) for name in names)))
+
+    @property
+    def _names_the_file(self) -> bool:
+        single = self.folder is None and len(self.sitemaps) == 1
+        return single and self.address is not None and not self.address.target.endswith("/")
+
+    @property
+    def _base(self) -> str:
+        address = self.address
+        if address is None:
+            return "/"
+        folder = address.path.rpartition("/")[0] if address.names_a_sitemap() else address.path
+        return folder.rstrip("/") + "/"
+
+    def _add_folder(self, folder: Path) -> None:
+        if self.folder:
+            raise OptionError("Check one folder at a time: each is a site of its own.")
+        self.folder = folder
+        for kind in ("robots", "llms"):
+            if source := self._in_folder(f"{kind}.txt"):
+                self.put(kind, source)
+        if not (self.robots or self.llms or self.undeclared()):
+            raise OptionError(f"{printable(str(folder))} has no sitemap, robots.txt or llms.txt.")
+
+    def _in_folder(self, relative: str) -> Source | None:
+        """A listed address must not lead out of the folder."""
+        if self.folder is None:
+            return None
+        path = self.folder / relative.lstrip("/")
+        try:
+            real = path.resolve()
+            if not real.is_relative_to(self.folder.resolve()) or not real.is_file():
+                return None
+        except (OSError, ValueError):
+            return None
+        return self._found.setdefault(real, Source.of_path(path))

@@ -1,0 +1,102 @@
+"""A file to check: where its bytes come from, what kind it is, and whether it can be read."""
+
+import io
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import IO, Literal, Self
+
+from sitemapaudit.errors import OptionError
+from sitemapaudit.sitemap.inflate import CHUNK_BYTES, Inflater
+from sitemapaudit.text import decode_saved, printable
+
+MAX_BYTES = 120 * 1024 * 1024
+_HEAD_BYTES = 16 * 1024
+_ROBOTS_LINE = re.compile(r"^[ \t]*+(?:user.?agent|disallow|allow|sitemap)[ \t]*:", re.IGNORECASE | re.MULTILINE)
+_URL_LINE = re.compile(r"^[ \t]*+https?://", re.IGNORECASE | re.MULTILINE)
+_BINARY = re.compile(r"[\x00-\x08\x0e-\x1a]")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    name: str
+    """As findings show it."""
+    opener: Callable[[], AbstractContextManager[IO[bytes]]]
+    path: Path | None = None
+
+    @classmethod
+    def of_bytes(cls, name: str, data: bytes | str) -> Self:
+        if isinstance(data, str):
+            # Text is decoded already, so the encoding that it declares no longer holds.
+            data = re.sub(r"\A(\s*<\?xml[^>]*?)\s+encoding=\S+[\"']", r"\1", data)
+            data = data.encode("utf-8", "replace")
+        content = bytes(data)
+        return cls(name, lambda: io.BytesIO(content))
+
+    @classmethod
+    def of_path(cls, path: Path) -> Self:
+        return cls(printable(str(path)), lambda: path.open("rb"), path)
+
+    @classmethod
+    def named(cls, argument: str) -> Self:
+        """A file that the user named, or `-`. Raises `OptionError` unless it can be checked."""
+        path = Path(argument)
+        try:
+            if argument == "-":
+                source = cls._spooled("<stdin>", sys.stdin.buffer)
+            elif path.is_file():
+                source = cls.of_path(path)
+            else:
+                with path.open("rb") as pipe:
+                    source = cls._spooled(printable(argument), pipe)
+            source.refuse_unreadable()
+        except OSError as error:
+            raise OptionError(f"{printable(argument)}: {error.strerror}.") from None
+        return source
+
+    @classmethod
+    def _spooled(cls, name: str, stream: IO[bytes]) -> Self:
+        """A pipe can be read only once."""
+        spool = tempfile.TemporaryFile()  # noqa: SIM115
+        while spool.tell() <= MAX_BYTES and (chunk := stream.read(CHUNK_BYTES)):
+            spool.write(chunk)
+        return cls(name, lambda: nullcontext(spool))
+
+    def chunks(self) -> Iterator[bytes]:
+        with self.opener() as file:
+            file.seek(0)
+            while chunk := file.read(CHUNK_BYTES):
+                yield chunk
+
+    def read(self, limit: int) -> bytes:
+        return b"".join(Inflater(self.chunks(), limit))
+
+    def refuse_unreadable(self) -> None:
+        head = decode_saved(self.read(_HEAD_BYTES))
+        if len(_BINARY.findall(head)) > len(head) // 100 and not head.lstrip().startswith("<"):
+            raise OptionError(f"{self.name} is a binary file, not a sitemap or a text file.")
+        data = Inflater(self.chunks(), MAX_BYTES)
+        for _ in data:
+            pass
+        if data.over_limit:
+            raise OptionError(f"{self.name} is over the limit of 120 MiB unpacked.")
+
+    @property
+    def kind(self) -> Literal["sitemap", "robots", "llms"]:
+        """By the name where that is telling, and else by the content."""
+        name = PurePath(self.name).name.lower()
+        if name.endswith((".txt", ".md")) and "sitemap" not in name:
+            if "robots" in name:
+                return "robots"
+            if "llms" in name:
+                return "llms"
+        head = decode_saved(self.read(_HEAD_BYTES)).lstrip()
+        if head.startswith("<") or _URL_LINE.search(head) or ".xml" in name:
+            return "sitemap"
+        if _ROBOTS_LINE.search(head):
+            return "robots"
+        return "llms" if head.startswith("# ") else "sitemap"

@@ -1,0 +1,156 @@
+"""Stream a cleaned copy of a `urlset`: faults mended, extensions kept, split if it is too big."""
+
+import re
+import tempfile
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+
+from sitemapaudit.audit.seen import DigestTable
+from sitemapaudit.errors import OptionError, SitemapAuditError, StorageError
+from sitemapaudit.findings import Faults
+from sitemapaudit.offline.parts import Parts
+from sitemapaudit.offline.serialise import Serialiser
+from sitemapaudit.offline.sources import MAX_BYTES, Source
+from sitemapaudit.robots.file import RobotsTxt
+from sitemapaudit.sitemap.entry import Entry
+from sitemapaudit.sitemap.nodes import Node
+from sitemapaudit.sitemap.reader import SitemapReader
+from sitemapaudit.urls import Address, parse_address, strip_credentials
+
+DROPS = ("duplicates", "ignored", "blocked")
+MENDED = (
+    "xml_error",
+    "unescaped_ampersand",
+    "encoding_error",
+    "not_utf8",
+    "leading_whitespace",
+    "missing_namespace",
+    "legacy_namespace",
+    "nonstandard_namespace",
+    "nonstandard_element_name",
+    "element_order",
+    "missing_loc",
+    "too_large",
+)
+"""File codes that the copy is free of."""
+
+
+@dataclass(frozen=True)
+class TidyOptions:
+    drop: frozenset[str] = frozenset()
+    robots: RobotsTxt | None = None
+    base: Address | None = None
+    allow_partial: bool = False
+
+
+@dataclass
+class Tidied:
+    files: dict[str, int] = field(default_factory=dict)
+    """The entries in each file written, by its name. An index comes last."""
+    mended: dict[str, int] = field(default_factory=dict)
+    dropped: Counter[str] = field(default_factory=Counter)
+    """How many of what."""
+    notes: list[str] = field(default_factory=list)
+
+
+def tidy(source: Source, out: Path, options: TidyOptions) -> Tidied:
+    """Nothing appears in `out` unless the whole copy could be made."""
+    if "blocked" in options.drop and options.robots is None:
+        raise OptionError("Dropping blocked URLs needs the site's robots.txt: add --robots FILE.")
+    name = PurePath(source.name).name if source.path else "sitemap"
+    stem = re.sub(r"(\.xml)?(\.gz)?$", "", name, count=1, flags=re.IGNORECASE) or "sitemap"
+    existed = out.exists()
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".tidy-", dir=out) as draft:
+            result = _Copy(source, Path(draft), stem, options).run()
+            for target in (out / name for name in result.files):
+                if source.path and target.exists() and target.samefile(source.path):
+                    raise OptionError(f"The copy would replace {source.name}. Use another --out.")
+            for name in result.files:
+                Path(draft, name).replace(out / name)
+    except OSError as error:
+        raise StorageError(f"{error.filename or out}: {error.strerror}.") from None
+    finally:
+        if not existed and out.is_dir() and not any(out.iterdir()):
+            out.rmdir()
+    return result
+
+
+class _Copy:
+    def __init__(self, source: Source, folder: Path, stem: str, options: TidyOptions) -> None:
+        self._name, self._folder, self._stem, self._options = source.name, folder, stem, options
+        self._faults = Faults("sitemap", source.name)
+        self._reader = SitemapReader(source.chunks(), self._faults, limit=MAX_BYTES, shortcut=False)
+        self._reader.on_extension = self._write_extension
+        self._output: tuple[Serialiser, Parts] | None = None
+        self._seen = DigestTable()
+        self._first: Address | None = None
+        self._result = Tidied()
+
+    def run(self) -> Tidied:
+        reader, result = self._reader, self._result
+        try:
+            for entries in reader:
+                for entry in entries:
+                    self._write(entry)
+            parts = self._open()[1]
+        finally:
+            if self._output:
+                self._output[1].close()
+        if reader.failure:
+            problem = f"{self._name} could be read only in part. {reader.first_error()[1] or ''}"
+            if not self._options.allow_partial:
+                raise SitemapAuditError(f"{problem.strip()} Add --allow-partial to copy that part.")
+            result.notes.append(problem.strip())
+        parts.name_main_file(self._base_url() if len(parts.counts) > 1 else "")
+        result.files = parts.counts
+        counts = self._faults.counts
+        result.mended = {c: counts[c] for c in MENDED if c in counts and c != "missing_loc"}
+        result.dropped["entries without an address"] = counts.get("missing_loc", 0)
+        result.dropped = +result.dropped
+        return result
+
+    def _open(self) -> tuple[Serialiser, Parts]:
+        reader = self._reader
+        if self._output is None:
+            if reader.type != "urlset" or reader.root is None:
+                why = f"it is of type {reader.type}" if reader.type else reader.first_error()[1]
+                raise OptionError(f"{self._name} is not a urlset: {why or 'it is not XML'}.")
+            writer = Serialiser(reader.root)
+            self._output = writer, Parts(self._folder, self._stem, writer.head, writer.foot)
+        return self._output
+
+    def _write_extension(self, node: Node) -> None:
+        writer, parts = self._open()
+        parts.write(f"  {writer.element(node)}\n", entries=0)
+
+    def _write(self, entry: Entry) -> None:
+        writer, parts = self._open()
+        options, dropped = self._options, self._result.dropped
+        listed, entry.loc = entry.loc, strip_credentials(entry.loc)
+        if "duplicates" in options.drop and self._seen.add(entry.loc) is not None:
+            dropped["duplicate URLs"] += 1
+            return
+        robots = options.robots if "blocked" in options.drop else None
+        if robots and not robots.check(entry.loc, "Googlebot").allowed:
+            dropped["URLs that robots.txt bars to Googlebot"] += 1
+            return
+        without = ("changefreq", "priority") if "ignored" in options.drop else ()
+        for name in without:
+            dropped[f"{name} elements"] += getattr(entry, name) is not None
+        dropped["user names and passwords"] += entry.had_credentials or listed != entry.loc
+        assert isinstance(entry.source, Node)
+        dropped["repeats of an element within an entry"] += writer.repeats_in(entry.source)
+        self._first = self._first or parse_address(entry.loc)
+        parts.write(writer.entry(entry, entry.source, without))
+
+    def _base_url(self) -> str:
+        if base := self._options.base:
+            return base.at(base.path.rstrip("/") + "/").url
+        if self._first is None:
+            raise OptionError("The copy must be split, and its index needs --base-url.")
+        base_url = self._first.at("/").url
+        self._result.notes.append(f"The index assumes {base_url}; --base-url sets another place.")
+        return base_url

@@ -1,0 +1,111 @@
+"""Read local sitemaps into an audit, following each index to the files that it lists."""
+
+from sitemapaudit.audit.addresses import Place
+from sitemapaudit.audit.listing import MAX_LEVELS, Listing
+from sitemapaudit.audit.site import SiteAudit
+from sitemapaudit.discovery.entries import file_key
+from sitemapaudit.findings import Faults
+from sitemapaudit.items import Failure, SitemapFile
+from sitemapaudit.offline.layout import Layout
+from sitemapaudit.offline.sources import MAX_BYTES, Source
+from sitemapaudit.sitemap.entry import Entry
+from sitemapaudit.sitemap.reader import SitemapReader
+from sitemapaudit.text import excerpt
+from sitemapaudit.urls import Address, parse_address, target_of
+
+
+class LocalWalk:
+    def __init__(self, audit: SiteAudit, layout: Layout, declared: list[str]) -> None:
+        self._audit = audit
+        self._layout = layout
+        self._declared = declared
+        self._declared_keys = {file_key(a) for a in map(parse_address, declared) if a}
+        self._declared_files = set(filter(None, map(layout.find, declared)))
+        self._absent: set[str] = set()
+        self.read: set[Source] = set()
+
+    def run(self) -> None:
+        layout, discovery = self._layout, self._audit.discovery
+        if layout.folder:
+            for url in self._declared:
+                self._follow(url, SitemapFile(excerpt(url)), [])
+        starts = layout.sitemaps + ([] if self.read else layout.undeclared())
+        for source in starts:
+            self._read(source, SitemapFile(source.name), [])
+        if self._audit.files.read:
+            discovery.in_robots = any(map(self._is_declared, self.read))
+            guessed = "conventional" if starts else "robots"
+            discovery.found_via = "given" if layout.sitemaps else guessed
+
+    def _is_declared(self, source: Source) -> bool:
+        if address := self._layout.address_of(source):
+            return file_key(address) in self._declared_keys
+        # With no address to compare, a nameless file gets the benefit of the doubt.
+        return source in self._declared_files or (source.path is None and bool(self._declared))
+
+    def _read(self, source: Source, file: SitemapFile, above: list[Source]) -> None:
+        if source in self.read:
+            return
+        self.read.add(source)
+        audit, lineage = self._audit, [*above, source]
+        faults = Faults("sitemap", source.name)
+        place = None
+        if address := self._layout.address_of(source):
+            file.final_url, hosts = address.url, frozenset([address.site_host])
+            place = Place(address, hosts, address, address, any(map(self._is_declared, lineage)))
+        children: list[tuple[str, SitemapFile]] = []
+
+        def on_child(entry: Entry, lastmod: str | None) -> None:
+            target = address and address.join(entry.loc)
+            if self._is_loop(entry.loc, target, lineage):
+                faults.add("loop", entry.line, entry.loc)
+            else:
+                url = target.url if target else entry.loc
+                children.append((url, SitemapFile(excerpt(url), parent=file.url, lastmod=lastmod)))
+
+        reader = SitemapReader(source.chunks(), faults, limit=MAX_BYTES)
+        for item in Listing(audit, file, reader, place).read(on_child):
+            if item is not None and audit.is_new(item):
+                audit.validate(item)
+                audit.weigh(item)
+                audit.withhold(item)
+        audit.files.add(file, faults)
+        audit.files.declared_failed |= file.failure is not None and self._is_declared(source)
+        for url, child in children:
+            self._follow(url, child, lineage)
+
+    def _is_loop(self, loc: str, target: Address | None, lineage: list[Source]) -> bool:
+        if target:
+            return target in map(self._layout.address_of, lineage)
+        # By its name alone, /de/sitemap.xml would pass for the index /sitemap.xml.
+        in_root = target_of(loc).count("/") == 1
+        return in_root and self._layout.find(loc) in lineage
+
+    def _follow(self, url: str, file: SitemapFile, above: list[Source]) -> None:
+        layout, address = self._layout, parse_address(url)
+        foreign = address and layout.address and address.site_host != layout.address.site_host
+        source = None if foreign else layout.find(url)
+        if source and source not in above and len(above) <= MAX_LEVELS:
+            file.url = source.name
+            self._read(source, file, above)
+            return
+        if url in self._absent:
+            return
+        self._absent.add(url)
+        declared = not above or (address is not None and file_key(address) in self._declared_keys)
+        if foreign and not declared:
+            self._fail(file, "off_site", "different_host", "It is on another host.")
+        elif len(above) > MAX_LEVELS:
+            self._fail(file, "too_deep", "index_inside_index_too_deep", "It is too far down.")
+        elif layout.folder and not foreign:
+            code = "listed_in_robots_but_missing" if declared else "http_error"
+            self._fail(file, "not_found", code, "The folder has no such file.")
+            self._audit.files.declared_failed |= declared
+        else:
+            self._audit.files.skip(file, "offline")
+
+    def _fail(self, file: SitemapFile, failure: Failure, code: str, detail: str) -> None:
+        file.failure, file.detail = failure, detail
+        faults = Faults("sitemap", file.url)
+        faults.add(code, value=detail)
+        self._audit.files.add(file, faults)
