@@ -1,6 +1,7 @@
 """Let each URL of a site through once."""
 
-from sitemapaudit.crawl.delivery import QuietDrop
+from sitemapaudit.audit.site import SiteAudit
+from sitemapaudit.crawl.delivery import Drops, QuietDrop
 from sitemapaudit.items import UrlItem
 
 from .base import AuditPipeline
@@ -11,7 +12,5 @@ class Duplicate(QuietDrop):
 
 
 class DeduplicatePipeline(AuditPipeline):
-    def process_item(self, item: object) -> object:
-        if type(item) is UrlItem and not self.audits[item.input].is_new(item):
-            raise Duplicate
-        return item
+    def process_urls(self, audit: SiteAudit, items: list[UrlItem]) -> Drops:
+        return {Duplicate: audit.repeats_among(items)}

@@ -6,8 +6,9 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from sitemapaudit.audit.selection import Withheld
+from sitemapaudit.audit.site import SiteAudit
 from sitemapaudit.audit.stops import Stop
-from sitemapaudit.crawl.delivery import QuietDrop
+from sitemapaudit.crawl.delivery import Drops, QuietDrop
 from sitemapaudit.items import UrlItem
 
 from .base import AuditPipeline
@@ -41,13 +42,11 @@ class SelectPipeline(AuditPipeline):
         crawler.signals.connect(pipeline.item_error, signals.item_error)
         return pipeline
 
-    def process_item(self, item: object) -> object:
-        if type(item) is UrlItem and (why := self.audits[item.input].withhold(item)):
-            raise _DROPS[why]
-        return item
+    def process_urls(self, audit: SiteAudit, items: list[UrlItem]) -> Drops:
+        return {_DROPS[why]: withheld for why, withheld in audit.withhold(items).items()}
 
-    def item_dropped(self, item: object) -> None:
-        if type(item) is UrlItem:
+    def item_dropped(self, item: object, exception: Exception) -> None:
+        if type(item) is UrlItem and not isinstance(exception, QuietDrop):
             self.audits[item.input].selection.release(item)
 
     def item_error(self, item: object) -> None:

@@ -58,9 +58,11 @@ SCHEDULER_MEMORY_QUEUE = "scrapy.squeues.FifoMemoryQueue"
 WARN_ON_GENERATOR_RETURN_VALUE = False
 
 EXTENSIONS = {
+    "sitemapaudit.crawl.stats.BatchStats": 0,
     "sitemapaudit.feeds.export.CheckedFeedExporter": 0,
     "sitemapaudit.crawl.progress.ProgressLog": 10,
     "sitemapaudit.crawl.summary.RunSummary": 20,
+    "scrapy.extensions.corestats.CoreStats": None,
     "scrapy.extensions.feedexport.FeedExporter": None,
     "scrapy.extensions.logstats.LogStats": None,
     # Both listen on a port.

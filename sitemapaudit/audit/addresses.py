@@ -1,29 +1,34 @@
-"""Check a listed address: whose it is, and how it is written."""
+"""Check listed addresses: whose they are, and how they are written.
+
+The checks take many addresses at once. Each first looks at all of them as one text, and goes
+through them singly only if it has found something there.
+"""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
-from sitemapaudit.robots.patterns import normalise_path
+from sitemapaudit.robots.patterns import needs_normalising, normalise_path
 from sitemapaudit.urls import Address, parse_address, same_domain, target_of
 
 MAX_URL_LENGTH = 2048
 
-_PLAIN = re.compile(r"[A-Za-z0-9/._~:@!+,=-]*+").fullmatch
-_PREFIX = re.compile(r"[^/]*+//[^/?#]*+/")
+_PLAIN = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._~:@!+,=-"
+_AUTHORITY = re.compile(r"(?:[^/]*+//[^/?#]*+)?")
 _HYGIENE = {
     "bad_percent_encoding": re.compile(r"%(?![0-9A-Fa-f]{2})"),
     "unencoded_character": re.compile(r"[^A-Za-z0-9\-._~:/?#\[\]@!$&'()*+,;=%]"),
     "has_fragment": re.compile(r"#"),
     "tracking_parameter": re.compile(
-        r"[?&;](?:utm_\w+|gclid|gbraid|wbraid|dclid|srsltid|fbclid|igshid|msclkid|yclid|ttclid"
-        r"|twclid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok)=",
-        re.IGNORECASE,
+        r"[?&;](?i:utm_\w+|gclid|gbraid|wbraid|dclid|srsltid|fbclid|igshid|msclkid|yclid|ttclid"
+        r"|twclid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok)="
     ),
     "session_id": re.compile(
-        r"[?&;](?:(?:j?session|(?:php)?sess)[_-]?id=|aspsessionid\w*=|oscsid=|zenid=|cftoken="
-        r"|sid=[0-9a-z]{16})",
-        re.IGNORECASE,
+        r"[?&;](?i:(?:j?session|(?:php)?sess)[_-]?id=|aspsessionid\w*=|oscsid=|zenid=|cftoken="
+        r"|sid=[0-9a-z]{16})"
     ),
 }
 
@@ -57,47 +62,59 @@ class Place:
         return folder and f"{folder}/"
 
 
-class Origin(NamedTuple):
-    """What holds for every address that begins with `prefix`."""
+class Checked(NamedTuple):
+    """The addresses that are on one origin."""
 
-    prefix: str
-    name: str | None
-    codes: tuple[str, ...]
-    folder: str
+    origin: str | None
+    positions: Sequence[int]
+    """Where they are among those that were given."""
+    paths: list[str]
+    """Path and query, as robots.txt rules see them."""
+    faults: list[tuple[int, str]]
+    """A position and a code."""
 
 
-_NOT_ABSOLUTE = Origin("\0", None, ("not_absolute",), "")
+def check_addresses(urls: list[str], place: Place | None) -> Iterator[Checked]:
+    authority = _authority(urls[0])
+    if all(map(str.startswith, urls, repeat(f"{authority}/"))) and authority:
+        yield _check_group(authority, range(len(urls)), urls, place)
+        return
+    groups = defaultdict(list)
+    for position, url in enumerate(urls):
+        groups[_authority(url)].append(position)
+    for authority, positions in groups.items():
+        yield _check_group(authority, positions, [urls[at] for at in positions], place)
 
 
-class AddressCheck:
-    def __init__(self, place: Place | None) -> None:
-        self._place = place
-        self.origin = _NOT_ABSOLUTE
-        """That of the last address checked, and nearly always of the next."""
+def _authority(url: str) -> str:
+    found = _AUTHORITY.match(url)
+    return found[0] if found else ""
 
-    def check(self, url: str) -> tuple[tuple[str, ...], str]:
-        """The codes for `url`, and its path and query as robots.txt rules see them."""
-        origin = self.origin
-        if not url.startswith(origin.prefix):
-            origin = self.origin = self._origin_of(url)
-        codes = origin.codes
-        path = url[len(origin.prefix) - 1 :]
-        if origin.prefix == "\0" or not _PLAIN(path):
-            path = normalise_path(target_of(url))
-            written = url.partition("//")[2].partition("/")[2] if origin.prefix != "\0" else url
-            codes += tuple(code for code, fault in _HYGIENE.items() if fault.search(written))
-        if len(url) > MAX_URL_LENGTH:
-            codes += ("url_too_long",)
-        if origin.folder and not f"{path}/".startswith(origin.folder):
-            codes += ("outside_folder",)
-        return codes, path
 
-    def _origin_of(self, url: str) -> Origin:
-        address = parse_address(url)
-        if address is None:
-            return _NOT_ABSOLUTE
-        prefix = found[0] if (found := _PREFIX.match(url)) else "\0"
-        if self._place is None:
-            return Origin(prefix, address.origin, (), "")
-        place = self._place
-        return Origin(prefix, address.origin, place.host_codes(address), place.folder_for(address))
+def _check_group(
+    authority: str, positions: Sequence[int], urls: list[str], place: Place | None
+) -> Checked:
+    address = parse_address(authority)
+    skip = len(authority)
+    paths = [url[skip:] for url in urls]
+    codes = ("not_absolute",) if address is None else place.host_codes(address) if place else ()
+    faults = [(at, code) for code in codes for at in positions]
+
+    text = "/".join(paths)
+    if text.encode().translate(None, _PLAIN):
+        for code, fault in _HYGIENE.items():
+            if fault.search(text):
+                hits = zip(positions, map(fault.search, paths), strict=True)
+                faults += [(at, code) for at, hit in hits if hit]
+    if address is None or "#" in text or min(paths)[:1] != "/" or max(paths)[:1] != "/":
+        paths = list(map(target_of, urls))
+    if needs_normalising(text):
+        paths = list(map(normalise_path, paths))
+
+    if max(map(len, urls)) > MAX_URL_LENGTH:
+        lengths = zip(positions, map(len, urls), strict=True)
+        faults += [(at, "url_too_long") for at, length in lengths if length > MAX_URL_LENGTH]
+    if folder := place and address and place.folder_for(address):
+        inside = zip(positions, (f"{path}/".startswith(folder) for path in paths), strict=True)
+        faults += [(at, "outside_folder") for at, is_inside in inside if not is_inside]
+    return Checked(address and address.origin, positions, paths, faults)

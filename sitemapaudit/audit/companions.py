@@ -49,6 +49,6 @@ def add_llms_file(audit: SiteAudit, llms: LlmsFile, at: Address | None) -> None:
         else:
             continue
         if (judge := audit.judge_for(origin)) and (
-            bots := judge.rule_on(normalise_path(target))[1]
+            bots := judge.rule_on([normalise_path(target)])[0][1]
         ):
             audit.faults.add("llms_link_blocked", link.line, f"{link.href} ({', '.join(bots)})")

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from sitemapaudit.audit.languages import is_hreflang, is_news_language
 from sitemapaudit.audit.values import decimal_within
 from sitemapaudit.dates import parse_w3c
-from sitemapaudit.items import Alternate, Image, News, Video
-from sitemapaudit.sitemap.entry import Extensions
+from sitemapaudit.items import Alternate, Image, News, UrlItem, Video
 from sitemapaudit.urls import is_absolute
 
 MAX_IMAGES = 1000
@@ -27,17 +26,17 @@ class Fault(NamedTuple):
     value: str
 
 
-def check_extensions(url: str, found: Extensions, oldest_news: str) -> Iterator[Fault]:
-    if found.images:
-        yield from _check_images(found.images)
-    for number, video in enumerate(found.videos):
-        for code, value in _check_video(video, url):
+def check_extensions(item: UrlItem, oldest_news: str) -> Iterator[Fault]:
+    if item.images:
+        yield from _check_images(item.images)
+    for number, video in enumerate(item.videos):
+        for code, value in _check_video(video, item.url):
             yield Fault(code, "video", number, value)
-    if found.news is not None:
-        for code, value in _check_news(found.news, oldest_news):
+    if item.news is not None:
+        for code, value in _check_news(item.news, oldest_news):
             yield Fault(code, "news", 0, value)
-    if found.alternates:
-        yield from _check_alternates(found.alternates, url)
+    if item.alternates:
+        yield from _check_alternates(item.alternates, item.url)
 
 
 def _check_images(images: list[Image]) -> Iterator[Fault]:

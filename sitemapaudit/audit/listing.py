@@ -1,11 +1,14 @@
 """Turn one file's entries into URL records, and check what concerns the file as a whole."""
 
 from collections.abc import Callable, Iterator
+from itertools import groupby
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from sitemapaudit.audit.addresses import AddressCheck, Place
+from sitemapaudit.audit.addresses import Place, check_addresses
 from sitemapaudit.audit.ledger import is_retryable
 from sitemapaudit.audit.values import CHANGEFREQS, decimal_within
+from sitemapaudit.batches import UrlBatch
 from sitemapaudit.dates import parse_feed_date, parse_w3c
 from sitemapaudit.items import FileType, Sample, SitemapFile, SourceFormat, UrlItem
 from sitemapaudit.rules import CATALOGUE
@@ -20,6 +23,8 @@ MAX_ENTRIES = 50_000
 MAX_NEWS = 1000
 MAX_LEVELS = 5
 """How far below the first file an index's children are followed."""
+
+_BATCH = 400
 _SAMPLES = 3
 _FORMATS: dict[FileType | None, SourceFormat] = {"rss": "rss", "atom": "atom", "text": "text"}
 
@@ -28,95 +33,107 @@ OnChild = Callable[[Entry, str | None], None]
 
 
 class Listing:
-    """The file that a site is reading, and the entry whose record is on its way."""
+    """The file that a site is reading, and the batch of its records that is on its way."""
 
     def __init__(
         self, audit: "SiteAudit", file: SitemapFile, reader: SitemapReader, place: Place | None
     ) -> None:
         self.file = file
-        self.addresses = AddressCheck(place)
-        self.entry = Entry("", 0)
-        self.date_code: str | None = None
+        self.place = place
         self._audit = audit
         self._reader = reader
         self._faults = reader.faults
         self._news = 0
+        self._batch: tuple[list[UrlItem], list[Entry]] = [], []
+        self._entries: dict[int, Entry] = {}
 
-    def read(self, on_child: OnChild) -> Iterator[UrlItem | None]:
-        """Each record must be handled before the next is asked for. None is a chance to pause."""
-        audit, file = self._audit, self.file
+    def read(self, on_child: OnChild) -> Iterator[UrlBatch | None]:
+        """Each batch must be handled before the next is asked for. None is a chance to pause."""
+        audit = self._audit
         stop_at_start = audit.stop
         audit.begin(self)
         try:
-            for entries in self._reader:
-                source = _FORMATS.get(self._reader.type, "xml")
-                for entry in entries:
-                    if audit.stop is not stop_at_start and audit.stop:
-                        file.detail = f"Stopped at line {entry.line} because {audit.stop.value}."
+            for chunk in self._reader:
+                for entries in self._portions(chunk):
+                    if audit.stop and audit.stop is not stop_at_start:
+                        at = f" at line {entries[0].line}" if entries else ""
+                        self.file.detail = f"Stopped{at} because {audit.stop.value}."
                         return
-                    if "@" in entry.loc:
-                        _drop_credentials(entry)
-                    if entry.is_sitemap:
-                        on_child(entry, self._check_child(entry))
-                    else:
-                        yield self._item(entry, source)
+                    if entries and entries[0].is_sitemap:
+                        self._list_children(entries, on_child)
+                    elif entries:
+                        yield self._items(entries)
                 yield None
-                if audit.stop is not stop_at_start and audit.stop and not entries:
-                    file.detail = f"Stopped because {audit.stop.value}."
-                    return
             if self._reader.type and not self._reader.failure and self._is_empty():
                 self._faults.add("empty")
         finally:
             self._sum_up()
 
-    def _item(self, entry: Entry, source: SourceFormat) -> UrlItem:
-        audit, file = self._audit, self.file
-        self.entry = entry
-        raw, changefreq, priority = entry.lastmod, entry.changefreq, entry.priority
-        lastmod = None
-        if raw is not None:
-            lastmod, self.date_code = parse_w3c(raw) if source == "xml" else parse_feed_date(raw)
-        if changefreq is not None and changefreq not in CHANGEFREQS:
-            changefreq = changefreq.lower() if changefreq.lower() in CHANGEFREQS else None
-        item = UrlItem(
-            audit.site,
-            audit.input,
-            entry.loc,
-            lastmod,
-            raw,
-            changefreq,
-            None if priority is None else decimal_within(priority, 0, 1),
-            file.url,
-            entry.line,
-            source,
-            audit.now,
-        )
-        if (found := entry.extensions) is not None:
-            item.images, item.image_count = found.images, len(found.images)
-            item.videos, item.video_count = found.videos, len(found.videos)
-            item.news, item.alternates = found.news, found.alternates
-            self._news += found.news is not None
-        file.url_count += 1
-        if file.url_count <= _SAMPLES:
-            file.samples.append(Sample(entry.loc, lastmod))
-        return item
+    def entry_of(self, item: UrlItem) -> Entry:
+        """What a record of the current batch was made from. Only faults need that."""
+        if not self._entries:
+            items, entries = self._batch
+            self._entries = dict(zip(map(id, items), entries, strict=True))
+        return self._entries.get(id(item)) or Entry(item.url, item.line)
 
-    def _check_child(self, entry: Entry) -> str | None:
-        self.file.child_count += 1
-        codes, _ = self.addresses.check(entry.loc)
-        if entry.had_credentials:
-            self._audit.saw_credentials = True
-            codes += ("has_credentials",)
-        for code in codes:
-            if CATALOGUE["url"][code].in_index:
-                self._faults.add(code, entry.line, entry.loc)
-        if entry.lastmod is None:
-            return None
-        lastmod, form = parse_w3c(entry.lastmod)
-        future = "future_lastmod" if (lastmod or "") > self._audit.tomorrow else None
-        for code in filter(None, (form, future)):
-            self._faults.add(code, entry.line_of("lastmod"), entry.lastmod)
-        return lastmod
+    def _portions(self, chunk: list[Entry]) -> Iterator[list[Entry]]:
+        """Runs of one kind of entry, none so long that it would be read past a limit on URLs."""
+        if not chunk:
+            yield chunk
+        for entry in [entry for entry in chunk if "@" in entry.loc]:
+            _drop_credentials(entry)
+        for _, run in groupby(chunk, attrgetter("is_sitemap")):
+            entries = list(run)
+            while entries:
+                size = int(min(max(self._audit.selection.room, 1), _BATCH))
+                yield entries[:size]
+                entries = entries[size:]
+
+    def _items(self, entries: list[Entry]) -> UrlBatch:
+        audit, file = self._audit, self.file
+        site, typed, listed_in, now = audit.site, audit.input, file.url, audit.now
+        source = _FORMATS.get(self._reader.type, "xml")
+        parse_date = parse_w3c if source == "xml" else parse_feed_date
+        items = UrlBatch()
+        for entry in entries:
+            raw = entry.lastmod
+            lastmod, fault = (None, None) if raw is None else parse_date(raw)
+            item = UrlItem(
+                site, typed, entry.loc, lastmod, raw, None, None, listed_in, entry.line, source, now
+            )  # fmt: skip
+            if fault:
+                item.issues.append(fault)
+            if entry.changefreq is not None or entry.priority is not None:
+                _add_hints(item, entry)
+            if entry.had_credentials:
+                audit.saw_credentials = True
+                item.issues.append("has_credentials")
+            if (found := entry.extensions) is not None:
+                item.images, item.image_count = found.images, len(found.images)
+                item.videos, item.video_count = found.videos, len(found.videos)
+                item.news, item.alternates = found.news, found.alternates
+                self._news += found.news is not None
+            items.append(item)
+        file.url_count += len(items)
+        file.samples += [Sample(i.url, i.lastmod) for i in items[: _SAMPLES - len(file.samples)]]
+        self._batch, self._entries = (items[:], entries), {}
+        return items
+
+    def _list_children(self, entries: list[Entry], on_child: OnChild) -> None:
+        self.file.child_count += len(entries)
+        for checked in check_addresses([entry.loc for entry in entries], self.place):
+            for position, code in checked.faults:
+                if CATALOGUE["url"][code].in_index:
+                    self._faults.add(code, entries[position].line, entries[position].loc)
+        for entry in entries:
+            if entry.had_credentials:
+                self._audit.saw_credentials = True
+                self._faults.add("has_credentials", entry.line, entry.loc)
+            lastmod, form = (None, None) if entry.lastmod is None else parse_w3c(entry.lastmod)
+            future = "future_lastmod" if (lastmod or "") > self._audit.tomorrow else None
+            for code in filter(None, (form, future)):
+                self._faults.add(code, entry.line_of("lastmod"), entry.lastmod)
+            on_child(entry, lastmod)
 
     def _is_empty(self) -> bool:
         return not self.file.url_count and not self.file.child_count
@@ -139,6 +156,18 @@ class Listing:
             faults.add("nested_index", value=f"listed in {file.parent}")
         if file.type and file.content_type and not _fits(file, file.content_type):
             faults.add("wrong_content_type", value=file.content_type)
+
+
+def _add_hints(item: UrlItem, entry: Entry) -> None:
+    if (word := entry.changefreq) is not None:
+        if word in CHANGEFREQS or (word := word.lower()) in CHANGEFREQS:
+            item.changefreq = word
+        else:
+            item.issues.append("invalid_changefreq")
+    if entry.priority is not None:
+        item.priority = decimal_within(entry.priority, 0, 1)
+        if item.priority is None:
+            item.issues.append("invalid_priority")
 
 
 def _drop_credentials(entry: Entry) -> None:

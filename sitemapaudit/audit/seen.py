@@ -1,7 +1,8 @@
 """Remember millions of URLs in a dozen bytes each, and notice exact and near repeats."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 from xxhash import xxh3_128_digest
@@ -23,16 +24,22 @@ class DigestTable:
     def __init__(self) -> None:
         self._buckets: dict[bytes, bytes] = {}
 
-    def add(self, text: str, value: bytes = b"") -> bytes | None:
-        """The value that `text` has already; if it has none, store `value` and give None."""
-        digest = xxh3_128_digest(text.encode())
-        slot, tag = digest[:2], digest[8:]
-        bucket = self._buckets.get(slot, b"")
-        at = bucket.find(tag)
-        if at < 0:
-            self._buckets[slot] = bucket + tag + value
-            return None
-        return bucket[at + 8 : at + 8 + len(value)]
+    def add(self, text: str) -> bool:
+        """Whether `text` is new."""
+        return not self.add_all([text], [b""])
+
+    def add_all(self, texts: Iterable[str], values: Iterable[bytes]) -> list[tuple[int, bytes]]:
+        """Store each new text with its value. For the others: the position and the older value."""
+        buckets, known = self._buckets, []
+        digests = map(xxh3_128_digest, map(str.encode, texts))
+        for position, (digest, value) in enumerate(zip(digests, values, strict=True)):
+            slot, tag = digest[:2], digest[8:]
+            bucket = buckets.get(slot, b"")
+            if (at := bucket.find(tag)) < 0:
+                buckets[slot] = bucket + (tag + value)
+            else:
+                known.append((position, bucket[at + 8 : at + 8 + len(value)]))
+        return known
 
     def get(self, text: str, size: int = 0) -> bytes | None:
         digest = xxh3_128_digest(text.encode())
@@ -54,32 +61,24 @@ class SeenUrls:
     So one look-up finds both kinds of repeat, and the earlier form can be written out again.
     """
 
-    def __init__(self, on_near_duplicate: Callable[[str, str], None]) -> None:
-        self._on_near_duplicate = on_near_duplicate
+    def __init__(self) -> None:
         self._first_forms = DigestTable()
         self._later_forms = DigestTable()
         self._numbers: dict[_Form, bytes] = {}
         self._forms: list[_Form] = []
-        self._usual: tuple[str, int, bytes, bytes] = ("\0", 0, b"", b"")
 
-    def add(self, url: str) -> bool:
-        """Whether this exact string is new."""
-        prefix, skip, bare, slashed = self._usual
-        if not url.startswith(prefix) or "?" in url or "#" in url:
-            key, number = self._key_and_number(url)
-        elif url[-1] == "/":
-            key, number = url[skip:-1], slashed
-        else:
-            key, number = url[skip:], bare
-        first = self._first_forms.add(key, number)
-        if first is None:
-            if number == _OTHER_FORM:
-                self._later_forms.add(url)
-            return True
-        if first == number != _OTHER_FORM or self._later_forms.add(url) is not None:
-            return False
-        self._on_near_duplicate(self._in_form(url, first), url)
-        return True
+    def add_all(self, urls: list[str]) -> Iterator[tuple[int, str]]:
+        """For each URL that repeats one, exactly or nearly: its position and the earlier URL."""
+        keys, numbers = self._keys_and_numbers(urls)
+        known = dict(self._first_forms.add_all(keys, numbers))
+        if _OTHER_FORM in numbers:
+            for position, number in enumerate(numbers):
+                if number == _OTHER_FORM and position not in known:
+                    self._later_forms.add(urls[position])
+        for position, first in known.items():
+            url = urls[position]
+            exact = first == numbers[position] != _OTHER_FORM or not self._later_forms.add(url)
+            yield position, url if exact else self._in_form(url, first)
 
     def __contains__(self, url: str) -> bool:
         host, path, query, form = _take_apart(url)
@@ -88,13 +87,19 @@ class SeenUrls:
             return False
         return first == self._numbers.get(form) or self._later_forms.get(url) is not None
 
-    def _key_and_number(self, url: str) -> tuple[str, bytes]:
-        host, path, query, form = _take_apart(url)
-        origin = form.origin
-        if host and origin.endswith(host) and self._usual[0] != f"{origin}/":
-            numbers = (self._number(_Form(origin, slash, "")) for slash in ("", "/"))
-            self._usual = (f"{origin}/", len(origin) - len(host), next(numbers), next(numbers))
-        return host + path + query, self._number(form)
+    def _keys_and_numbers(self, urls: list[str]) -> tuple[list[str], list[bytes]]:
+        host, _, _, (origin, _, _) = _take_apart(urls[0])
+        text = "".join(urls)
+        alike = all(map(str.startswith, urls, repeat(f"{origin}/")))
+        if host and origin.endswith(host) and alike and "#" not in text and "/?" not in text:
+            skip = len(origin) - len(host)
+            bare, slashed = (self._number(_Form(origin, slash, "")) for slash in ("", "/"))
+            ends = [-1 if url[-1] == "/" and "?" not in url else None for url in urls]
+            keys = [url[skip:end] for url, end in zip(urls, ends, strict=True)]
+            return keys, [slashed if end else bare for end in ends]
+        parts = list(map(_take_apart, urls))
+        keys = [host + path + query for host, path, query, _ in parts]
+        return keys, [self._number(form) for *_, form in parts]
 
     def _number(self, form: _Form) -> bytes:
         if form not in self._numbers:

@@ -25,45 +25,58 @@ class Wanted:
     def filters(self) -> bool:
         return bool(self.patterns or self.modified_after)
 
+    def accepts(self, item: UrlItem) -> bool:
+        if self.modified_after and (item.lastmod or "") < self.modified_after:
+            return False
+        return self.patterns is None or self.patterns.accepts(item.url)
+
 
 @dataclass(slots=True)
 class Selection:
     wanted: Wanted
     totals: Totals = field(default_factory=Totals)
     not_extracted: int = 0
-    _last_taken: UrlItem | None = None
+    _last_taken: list[UrlItem] = field(default_factory=list)
 
-    def withhold(self, item: UrlItem) -> Withheld | None:
-        """Why `item` stays back. Otherwise it takes up a place under the limits."""
-        wanted = self.wanted
-        after = wanted.modified_after
-        if (after and (item.lastmod or "") < after) or (
-            wanted.patterns is not None and not wanted.patterns.accepts(item.url)
-        ):
-            self.totals.filtered_out += 1
-            return "filtered_out"
-        if not wanted.extract:
-            self.not_extracted += 1
-            return "not_extracted"
-        if self.totals.urls_delivered >= wanted.per_site or wanted.left_in_run <= 0:
-            self.totals.held_by_limit += 1
-            return "held_by_limit"
-        self._last_taken = item
-        self.totals.urls_delivered += 1
-        wanted.left_in_run -= 1
-        return None
-
-    def release(self, item: UrlItem) -> bool:
-        """If `item` had been let through, a later pipeline dropped it: free its place."""
-        if item is not self._last_taken:
-            return False
-        self._last_taken = None
-        self.totals.urls_delivered -= 1
-        self.wanted.left_in_run += 1
-        return True
+    @property
+    def room(self) -> float:
+        """How many more URLs the limits allow."""
+        return min(self.wanted.per_site - self.totals.urls_delivered, self.wanted.left_in_run)
 
     @property
     def limit_reached(self) -> Stop | None:
-        if self.totals.urls_delivered >= self.wanted.per_site:
-            return Stop.SITE_URL_LIMIT
-        return Stop.RUN_URL_LIMIT if self.wanted.left_in_run <= 0 else None
+        if self.room > 0:
+            return None
+        at_site_limit = self.totals.urls_delivered >= self.wanted.per_site
+        return Stop.SITE_URL_LIMIT if at_site_limit else Stop.RUN_URL_LIMIT
+
+    def withhold(self, items: list[UrlItem]) -> dict[Withheld, list[UrlItem]]:
+        """The records that stay back, by reason. The others take up places under the limits."""
+        wanted, totals = self.wanted, self.totals
+        back: dict[Withheld, list[UrlItem]] = {}
+        if wanted.filters:
+            accepted: list[UrlItem] = []
+            rejected = back["filtered_out"] = []
+            for item in items:
+                (accepted if wanted.accepts(item) else rejected).append(item)
+            items = accepted
+            totals.filtered_out += len(rejected)
+        if not wanted.extract:
+            items, back["not_extracted"] = [], items
+            self.not_extracted += len(back["not_extracted"])
+        elif len(items) > self.room:
+            room = max(int(self.room), 0)
+            items, back["held_by_limit"] = items[:room], items[room:]
+            totals.held_by_limit += len(back["held_by_limit"])
+        self._last_taken = items
+        totals.urls_delivered += len(items)
+        wanted.left_in_run -= len(items)
+        return back
+
+    def release(self, item: UrlItem) -> bool:
+        """If `item` had been let through, a later pipeline dropped it: free its place."""
+        if not any(item is taken for taken in self._last_taken):
+            return False
+        self.totals.urls_delivered -= 1
+        self.wanted.left_in_run += 1
+        return True

@@ -41,7 +41,7 @@ class SiteAudit:
         self.selection = Selection(wanted)
         self.totals = self.selection.totals
         self.faults = Faults("site")
-        self.seen = SeenUrls(self._note_near_duplicate)
+        self.seen = SeenUrls()
         self.validator = Validator(now, self.judge_for, self.faults)
         self.tomorrow = self.validator.tomorrow
         self.url_weight = 0.0
@@ -86,34 +86,38 @@ class SiteAudit:
             self._judges[policy] = Judge(policy, self.checks.agent, self.checks.bots)
         return self._judges[policy]
 
-    # The four steps that each URL record takes, in this order.
+    # The four steps that URL records take, in this order.
 
-    def is_new(self, item: UrlItem) -> bool:
-        if self.seen.add(item.url):
-            return True
-        self.totals.duplicates += 1
-        self._listing.file.duplicate_count += 1
-        self.saw_credentials |= self._listing.entry.had_credentials
-        self.faults.add("duplicate_url", item.line, item.url)
-        return False
+    def repeats_among(self, items: list[UrlItem]) -> list[UrlItem]:
+        repeats = []
+        for position, earlier in self.seen.add_all([item.url for item in items]):
+            item = items[position]
+            if earlier == item.url:
+                repeats.append(item)
+                self.faults.add("duplicate_url", item.line, item.url)
+            else:
+                forms = f"{earlier[:140]} and {item.url[:140]}"
+                self.faults.add("near_duplicate_url", item.line, forms)
+        self.totals.duplicates += len(repeats)
+        self._listing.file.duplicate_count += len(repeats)
+        return repeats
 
-    def validate(self, item: UrlItem) -> None:
-        self.validator.validate(item, self._listing)
+    def validate(self, items: list[UrlItem]) -> None:
+        self.validator.validate(items, self._listing)
 
-    def weigh(self, item: UrlItem) -> None:
-        if item.issues:
-            heaviest = weight("url", item.issues)
+    def weigh(self, items: list[UrlItem]) -> None:
+        for heaviest in [weight("url", item.issues) for item in items if item.issues]:
             self.url_weight += heaviest
             if heaviest == 1:
                 self.totals.urls_with_issues += 1
             else:
                 self.totals.urls_with_remarks += 1
 
-    def withhold(self, item: UrlItem) -> Withheld | None:
-        why = self.selection.withhold(item)
-        if why == "held_by_limit" and self.stop is None:
+    def withhold(self, items: list[UrlItem]) -> dict[Withheld, list[UrlItem]]:
+        back = self.selection.withhold(items)
+        if "held_by_limit" in back and self.stop is None:
             self.stop = self.selection.limit_reached
-        return why
+        return back
 
     def finish(self) -> Iterator[None]:
         """Run the checks that need every file. Each None is a chance to pause."""
@@ -129,7 +133,3 @@ class SiteAudit:
                 links.close()
         self.faults.file = None
         self.validator.sum_up()
-
-    def _note_near_duplicate(self, earlier: str, url: str) -> None:
-        line = self._listing.entry.line
-        self.faults.add("near_duplicate_url", line, f"{earlier[:140]} and {url[:140]}")

@@ -50,7 +50,7 @@ def coverage(audit: SiteAudit) -> str:
 
 def warnings_of(audit: SiteAudit, status: Status, *, complete: bool) -> list[str]:
     warnings = list(audit.warnings)
-    if audit.saw_credentials or "has_credentials" in audit.validator.faults.counts:
+    if audit.saw_credentials:
         warnings.append("An address held a user name or password. It was not sent or recorded.")
     if audit.stop:
         warnings.append(f"Reading stopped because {audit.stop.value}.")

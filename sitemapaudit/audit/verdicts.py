@@ -25,9 +25,9 @@ class Judge:
         self._bots = {bot: robots.group_for(bot) for bot in bots if bot not in REFERENCE_BOTS}
         self._rulings: dict[Match, Ruling] = {}
 
-    def rule_on(self, path: str) -> Ruling:
-        match = "" if path == "/robots.txt" else self._index.match(path)
-        return self._rulings.get(match) or self._decide(match)
+    def rule_on(self, paths: list[str]) -> list[Ruling]:
+        known = self._rulings.get
+        return [known(match) or self._decide(match) for match in self._index.match_all(paths)]
 
     def _decide(self, match: Match) -> Ruling:
         patterns = self._index.patterns(match)

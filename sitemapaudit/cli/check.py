@@ -16,7 +16,7 @@ def check(
         list[str],
         typer.Argument(
             metavar="FILE...",
-            help="Sitemaps (gzip too), robots.txt, llms.txt, a built site's folder, or - for stdin.",
+            help="Sitemaps (gzip too), robots.txt, llms.txt, a site's folder, or - for stdin.",
         ),
     ],
     robots: Annotated[

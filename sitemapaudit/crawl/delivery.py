@@ -1,10 +1,10 @@
-"""Deliver records to the pipelines and the feeds in a plain loop, one at a time and in order.
+"""Deliver records to the pipelines and the feeds in a plain loop, in order.
 
 Scrapy's own route costs many times what reading and checking a URL does, and lets one item
-overtake another. Pipelines and signal receivers see no difference, except that `scraped` of the
-log formatter is not called.
+overtake another. Here a pipeline or a signal receiver gets one ordinary item at a time, as in
+Scrapy. If its method has a twin whose name ends in `_batch`, that gets a list of URL records.
 
-This is the only module that uses Scrapy's internals, and the reason its minor version is pinned.
+This is the only module that uses the engine's internals, and why Scrapy's minor version is pinned.
 """
 
 import asyncio
@@ -13,7 +13,7 @@ import logging
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 from time import monotonic
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydispatch.dispatcher import getAllReceivers, liveReceivers
 from pydispatch.robustapply import function
@@ -25,6 +25,9 @@ from scrapy.pipelines import ItemPipelineManager
 from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.log import logformatter_adapter
 from twisted.python.failure import Failure
+
+from sitemapaudit.batches import UrlBatch, batch_twin, without
+from sitemapaudit.items import UrlItem
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +42,15 @@ class QuietDrop(DropItem):
 
     def __init__(self) -> None:
         super().__init__(type(self).__name__, log_level="DEBUG")
+
+
+Drops = dict[type[QuietDrop], list[UrlItem]]
+"""What `process_item_batch` returns: the records that go no further, by reason."""
+
+
+def takes_batches(crawler: Crawler) -> bool:
+    """A user's spider middleware expects items, so with one the spider must yield them singly."""
+    return sum(map(bool, crawler.engine.scraper.spidermw.methods["process_spider_output"])) == 1
 
 
 def is_closing(crawler: Crawler) -> bool:
@@ -82,37 +94,19 @@ async def deliver(
 ) -> AsyncIterator[Request]:
     """Deliver the items among a spider's output, and yield its requests."""
     route = None
-    turn_ends = monotonic() + _TURN_SECS
-    async for item in output:
-        kind = type(item)
-        if issubclass(kind, Request):
-            yield item
-            continue
-        if item is None:
-            continue
-        route = route or _Route(crawler, response)
-        subject = item
-        try:
-            for process in route.pipelines:
-                subject = process(subject)
-                if type(subject) is not kind and inspect.isawaitable(subject):
-                    subject = await ensure_awaitable(subject)
-        except Exception as error:  # noqa: BLE001
-            subject, receivers = item, route.after_failure(item, error)
-        else:
-            receivers = route.scraped
-        for receiver in receivers:
-            try:
-                if (result := receiver(subject)) is not None:
-                    await ensure_awaitable(result)
-            except Exception:
-                logger.exception("Error caught on signal handler: %r", receiver)
-        if monotonic() > turn_ends:
-            await asyncio.sleep(0)
-            turn_ends = monotonic() + _TURN_SECS
+    async for thing in output:
+        if isinstance(thing, Request):
+            yield thing
+        elif thing is not None:
+            route = route or _Route(crawler, response)
+            await route.send(thing if type(thing) is UrlBatch else [thing])
 
 
-_Receiver = Callable[[Any], Any]
+class _Handler(NamedTuple):
+    """A pipeline or a signal receiver, with all its arguments but the first filled in."""
+
+    one: Callable[[Any], Any]
+    many: Callable[[list[UrlItem]], Any] | None = None
 
 
 class _Route:
@@ -120,54 +114,124 @@ class _Route:
 
     def __init__(self, crawler: Crawler, response: Response | None) -> None:
         self._crawler = crawler
-        self._context = {"sender": crawler, "response": response, "spider": crawler.spider}
+        self._response = response
+        self._turn_ends = monotonic() + _TURN_SECS
+        self._scraped = self._receivers(signals.item_scraped)
         manager = crawler.engine.scraper.itemproc
-        self.pipelines: list[_Receiver] = [manager.process_item_async]
+        self._pipelines = [_Handler(manager.process_item_async)]
         if type(manager).process_item_async is ItemPipelineManager.process_item_async:
             needs_spider = manager._mw_methods_requiring_spider  # noqa: SLF001
-            self.pipelines = [
-                _with_last(method, crawler.spider) if method in needs_spider else method
+            self._pipelines = [
+                _Handler(partial(_call_with_spider, method, crawler))
+                if method in needs_spider
+                else _Handler(method, batch_twin(method))
                 for method in filter(None, manager.methods["process_item"])
             ]
-        self.scraped = self._receivers(signals.item_scraped)
-        self._quietly_dropped: dict[type, list[_Receiver]] = {}
 
-    def after_failure(self, item: Any, error: Exception) -> list[_Receiver]:
-        """Log what Scrapy would, and give the receivers that are to hear of it."""
-        if isinstance(error, QuietDrop):
-            if type(error) not in self._quietly_dropped:
-                receivers = self._receivers(signals.item_dropped, exception=type(error)())
-                self._quietly_dropped[type(error)] = receivers
-            return self._quietly_dropped[type(error)]
-        formatter, dropped = self._crawler.logformatter, isinstance(error, DropItem)
-        describe: Callable[..., Any] = formatter.dropped if dropped else formatter.item_error
-        if entry := describe(item, error, self._context["response"], self._context["spider"]):
-            extra = {"spider": self._context["spider"], "item": item}
-            logger.log(*logformatter_adapter(entry), extra=extra, exc_info=not dropped)
+    async def send(self, items: list[Any]) -> None:
+        # Signals about a failure carry the item as the spider made it.
+        originals: dict[int, Any] = {}
+        only_urls = type(items[0]) is UrlItem
+        for pipeline in self._pipelines:
+            if pipeline.many and only_urls:
+                items = await self._process_together(pipeline.many, items)
+            else:
+                items = await self._process_singly(pipeline.one, items, originals)
+                only_urls = all(type(item) is UrlItem for item in items)
+            if not items:
+                break
+        await self._notify(self._scraped, items, only_urls=only_urls)
+        await self._end_turn_if_due()
+
+    async def _process_together(
+        self, process: Callable[[list[UrlItem]], Drops], items: list[UrlItem]
+    ) -> list[UrlItem]:
+        try:
+            drops = process(items)
+        except Exception as error:  # noqa: BLE001
+            await self._report_failure(items, error)
+            return []
+        for reason, dropped in drops.items():
+            if dropped:
+                await self._report_failure(dropped, reason())
+                items = without(items, dropped)
+        return items
+
+    async def _process_singly(
+        self, process: Callable[[Any], Any], items: list[Any], originals: dict[int, Any]
+    ) -> list[Any]:
+        results = []
+        for item in items:
+            try:
+                result = process(item)
+                if result is not item and inspect.isawaitable(result):
+                    result = await ensure_awaitable(result)
+            except Exception as error:  # noqa: BLE001
+                await self._report_failure([originals.pop(id(item), item)], error)
+            else:
+                if result is not item:
+                    originals[id(result)] = originals.pop(id(item), item)
+                results.append(result)
+            if monotonic() > self._turn_ends:
+                await self._end_turn_if_due()
+        return results
+
+    async def _report_failure(self, items: list[Any], error: Exception) -> None:
+        """Log what Scrapy would, and send the signal."""
+        crawler, dropped = self._crawler, isinstance(error, DropItem)
+        if not isinstance(error, QuietDrop):
+            formatter = crawler.logformatter
+            describe: Callable[..., Any] = formatter.dropped if dropped else formatter.item_error
+            if entry := describe(items[0], error, self._response, crawler.spider):
+                extra = {"spider": crawler.spider, "item": items[0]}
+                logger.log(*logformatter_adapter(entry), extra=extra, exc_info=not dropped)
         if dropped:
-            return self._receivers(signals.item_dropped, exception=error)
-        return self._receivers(signals.item_error, failure=Failure())  # type: ignore[no-untyped-call]
+            receivers = self._receivers(signals.item_dropped, exception=error)
+        else:
+            receivers = self._receivers(signals.item_error, failure=Failure())  # type: ignore[no-untyped-call]
+        await self._notify(receivers, items, only_urls=type(items[0]) is UrlItem)
 
-    def _receivers(self, signal: object, **more: object) -> list[_Receiver]:
-        arguments = {"signal": signal, **self._context, **more}
-        receivers = liveReceivers(getAllReceivers(self._crawler, signal))
-        return [_bind(receiver, arguments) for receiver in receivers]
+    async def _notify(
+        self, receivers: list[_Handler], items: list[Any], *, only_urls: bool
+    ) -> None:
+        for one, many in receivers if items else ():
+            receiver, arguments = (many, [items]) if many and only_urls else (one, items)
+            for argument in arguments:
+                try:
+                    if (result := receiver(argument)) is not None:
+                        await ensure_awaitable(result)
+                except Exception:
+                    logger.exception("Error caught on signal handler: %r", receiver)
+
+    async def _end_turn_if_due(self) -> None:
+        """Other sites, deadlines and Ctrl-C all need the event loop."""
+        if monotonic() > self._turn_ends:
+            await asyncio.sleep(0)
+            self._turn_ends = monotonic() + _TURN_SECS
+
+    def _receivers(self, signal: object, **more: object) -> list[_Handler]:
+        crawler = self._crawler
+        arguments = {"signal": signal, "sender": crawler, "spider": crawler.spider, **more}
+        arguments["response"] = self._response
+        return [
+            _Handler(
+                _bind(receiver, "item", arguments),
+                (twin := batch_twin(receiver)) and _bind(twin, "items", arguments),
+            )
+            for receiver in liveReceivers(getAllReceivers(crawler, signal))
+        ]
 
 
-def _bind(receiver: Callable[..., Any], arguments: dict[str, Any]) -> _Receiver:
-    """A function of the item alone. As in Scrapy, a receiver gets the arguments that it names."""
-    receiver, code, first = function(receiver)
-    names = code.co_varnames[first : code.co_argcount]
+def _bind(receiver: Callable[..., Any], first: str, given: dict[str, Any]) -> Callable[[Any], Any]:
+    """As in Scrapy, a receiver gets those arguments that it names."""
+    receiver, code, skip = function(receiver)
     if not code.co_flags & inspect.CO_VARKEYWORDS:
-        arguments = {name: value for name, value in arguments.items() if name in names}
-        if "item" not in names:
-            return lambda _: receiver(**arguments)
-    if names[:1] != ("item",):
-        return lambda item: receiver(item=item, **arguments)
-    if names[1:] == tuple(arguments) and len(arguments) == 1:
-        return _with_last(receiver, *arguments.values())
-    return partial(receiver, **arguments) if arguments else receiver
+        names = code.co_varnames[skip : code.co_argcount]
+        given = {name: value for name, value in given.items() if name in names}
+        if first not in names:
+            return lambda _: receiver(**given)
+    return lambda value: receiver(**{first: value}, **given)
 
 
-def _with_last(method: Callable[[Any, Any], Any], argument: object) -> _Receiver:
-    return lambda item: method(item, argument)
+def _call_with_spider(method: Callable[[Any, Any], Any], crawler: Crawler, item: Any) -> Any:
+    return method(item, crawler.spider)

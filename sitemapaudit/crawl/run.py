@@ -15,7 +15,8 @@ from scrapy.crawler import Crawler
 from sitemapaudit.audit.selection import Wanted
 from sitemapaudit.audit.site import Checks, SiteAudit
 from sitemapaudit.audit.stops import Stop
-from sitemapaudit.crawl.delivery import deliver, is_closing, last_call
+from sitemapaudit.batches import UrlBatch
+from sitemapaudit.crawl.delivery import deliver, is_closing, last_call, takes_batches
 from sitemapaudit.crawl.interrupt import Interrupter
 from sitemapaudit.crawl.job import Job
 from sitemapaudit.dates import stamp
@@ -60,6 +61,7 @@ class Run:
         self._waiting = deque(self.entries)
         self._open: set[OpenSite] = set()
         self._deadline = math.inf
+        self._in_batches = False
         self._watcher: asyncio.Task[None] | None = None
         self._checks = Checks(
             robots=options.check_robots_txt,
@@ -74,7 +76,7 @@ class Run:
             per_site=options.max_urls_per_site or math.inf,
             left_in_run=options.max_urls or math.inf,
         )
-        crawler.signals.connect(self._start_watching, signals.spider_opened)
+        crawler.signals.connect(self._start, signals.spider_opened)
         crawler.signals.connect(self._report_the_rest, last_call)
 
     async def advance(
@@ -90,6 +92,9 @@ class Run:
                     if step is None:
                         await asyncio.sleep(0)
                         self._check_limits(site)
+                    elif type(step) is UrlBatch and not self._in_batches:
+                        for item in step:
+                            yield item
                     else:
                         yield step
                         if type(step) is SiteItem:
@@ -129,7 +134,8 @@ class Run:
         if why := self.stop or (now > site.deadline and Stop.SITE_DEADLINE):
             site.halt(why)
 
-    def _start_watching(self) -> None:
+    def _start(self) -> None:
+        self._in_batches = takes_batches(self._crawler)
         self._deadline = monotonic() + (self.options.max_run_secs or math.inf)
         self._watcher = asyncio.create_task(self._watch())
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from email.message import Message
 from typing import IO, Literal, TypeVar
 
-from sitemapaudit.items import Failure, SiteItem, UrlItem
+from sitemapaudit.batches import UrlBatch
+from sitemapaudit.items import Failure, SiteItem
 from sitemapaudit.sitemap.inflate import CHUNK_BYTES, Inflater
 from sitemapaudit.text import excerpt
 from sitemapaudit.urls import Address
@@ -62,7 +63,7 @@ class Answer:
         return b"".join(Inflater(self.chunks(), limit))
 
 
-Step = Fetch | UrlItem | SiteItem | None
+Step = Fetch | UrlBatch | SiteItem | None
 """None asks for nothing but lets other sites have a turn."""
 
 _Result = TypeVar("_Result")

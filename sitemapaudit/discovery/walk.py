@@ -65,7 +65,7 @@ class Walk:
         starts = [
             _Visit(_record(text, address), address)
             for text, address in ([(given.url, given)] if given else declared)
-            if self._listed.add(address.url if address else text) is None
+            if self._listed.add(address.url if address else text)
         ]
         discovery.in_robots = given is not None and self._is_declared(given)
         for visit in starts:
@@ -200,7 +200,7 @@ class Walk:
         address = base.join(entry.loc)
         if address in index.addresses():
             faults.add("loop", entry.line, entry.loc)
-        elif self._listed.add(address.url if address else entry.loc) is None:
+        elif self._listed.add(address.url if address else entry.loc):
             file = _record(entry.loc, address)
             file.parent, file.lastmod = index.file.url, lastmod
             if self._filter and not self._filter.accepts(file.url):

@@ -1,4 +1,4 @@
-"""The Arrow schema of the records, and batches of records as Arrow tables."""
+"""The Arrow schema of the records, and groups of records as Arrow tables."""
 
 import io
 from collections.abc import Callable
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.json
 from msgspec import inspect
 
-from sitemapaudit.feeds.json import encode
+from sitemapaudit.feeds.json import encode, encode_lines
 from sitemapaudit.feeds.schema import column_types
 from sitemapaudit.items import UrlItem
 
@@ -76,7 +76,14 @@ def _columns() -> dict[str, tuple[pa.DataType, _Convert]]:
     return {name: _column(kind) for name, kind in column_types().items()}
 
 
-class Batch:
+def _fitted(item: UrlItem) -> dict[str, Any]:
+    values = item.to_dict()
+    for name in ("images", "videos", "news"):
+        values[name] = values[name] and _columns()[name][1](values[name])
+    return values
+
+
+class RowGroup:
     """Rows in their order of arrival.
 
     URL records are collected as JSON, which Arrow parses many times faster than it converts
@@ -89,20 +96,16 @@ class Batch:
         url_columns = column_types(UrlItem)
         self._url_schema = pa.schema([field for field in self.schema if field.name in url_columns])
         self._lines: list[bytes] = []
+        self._url_count = 0
         self._rows: dict[int, dict[str, Any]] = {}
         self.size = 0
         """About the bytes that are held."""
 
-    def add_url(self, item: UrlItem) -> None:
-        if item.images or item.videos or item.news:
-            values = item.to_dict()
-            for name in ("images", "videos", "news"):
-                values[name] = values[name] and _columns()[name][1](values[name])
-            line = encode(values)
-        else:
-            line = encode(item)
-        self._lines.append(line)
-        self.size += len(line)
+    def add_urls(self, items: list[UrlItem]) -> None:
+        lines = encode_lines([_fitted(i) if i.images or i.videos or i.news else i for i in items])
+        self._lines.append(lines)
+        self._url_count += len(items)
+        self.size += len(lines)
 
     def add(self, values: dict[str, Any]) -> None:
         row = {
@@ -110,11 +113,10 @@ class Batch:
             for name, (_, convert) in self._columns.items()
             if values.get(name) is not None
         }
-        self._rows[len(self._lines) + len(self._rows)] = row
+        self._rows[self._url_count + len(self._rows)] = row
         self.size += 5 * len(encode(values))
 
-    def take(self) -> pa.Table:
-        """The rows so far as a table; the batch is then empty."""
+    def table(self) -> pa.Table:
         table = pa.Table.from_pylist(list(self._rows.values()), self.schema)
         if self._lines:
             urls = self._parse_urls()
@@ -124,11 +126,10 @@ class Batch:
                 pieces += urls.slice(used, position - number - used), table.slice(number, 1)
                 used = position - number
             table = pa.concat_tables([*pieces, urls.slice(used)])
-        self._lines, self._rows, self.size = [], {}, 0
         return table
 
     def _parse_urls(self) -> pa.Table:
-        data, count = b"\n".join(self._lines), len(self._lines)
+        data, count = b"".join(self._lines), self._url_count
         parsed = pyarrow.json.read_json(
             io.BytesIO(data),
             pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),

@@ -3,12 +3,21 @@
 import codecs
 import csv
 import io
+import re
+from collections.abc import Iterable
+from itertools import repeat
+from types import NoneType
 from typing import Any
 
-from sitemapaudit.feeds.json import encode
+from msgspec.structs import astuple
+
+from sitemapaudit.feeds.json import encode, encode_lines
 from sitemapaudit.feeds.rows import FixedColumnsExporter
+from sitemapaudit.items import UrlItem
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")  # noqa: RUF001
+_MAY_RUN = re.compile(rf"\0[\s{re.escape(''.join(_FORMULA_STARTS))}]")
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]').search
 
 
 def cell(value: object) -> str:
@@ -27,24 +36,65 @@ class CsvExporter(FixedColumnsExporter):
         super().__init__(file, **kwargs)
         self._include_headers = include_headers_line
         self._encoder = codecs.getincrementalencoder(self.encoding or "utf-8")(errors)
-        self._line = io.StringIO()
-        self._writer = csv.writer(self._line, **self._kwargs)
 
     def start_exporting(self) -> None:
         if _has_content(self.file):
             self._encoder.encode("")  # Gets any byte order mark out of the way.
         elif self._include_headers:
-            self._write([cell(heading) for heading in self.columns.values()])
+            self._write([map(cell, self.columns.values())])
 
     def export_item(self, item: Any) -> None:
         values = self.values_of(item)
-        self._write([cell(values.get(name)) for name in self.columns])
+        self._write([[cell(values.get(name)) for name in self.columns]])
 
-    def _write(self, cells: list[str]) -> None:
-        self._writer.writerow(cells)
-        self.file.write(self._encoder.encode(self._line.getvalue()))
-        self._line.seek(0)
-        self._line.truncate()
+    def export_item_batch(self, items: list[UrlItem]) -> None:
+        """A column at a time, since most hold the same value all the way down."""
+        by_field = zip(
+            UrlItem.__struct_encode_fields__, zip(*map(astuple, items), strict=True), strict=True
+        )
+        values = {"type": ("url",), **dict(by_field)}
+        columns = [_cells(values.get(name, (None,))) for name in self.columns]
+        if self._kwargs or len(columns) == 1:
+            rows = zip(
+                *(repeat(c, len(items)) if isinstance(c, str) else c for c in columns), strict=True
+            )
+            self._write(rows)
+            return
+        # For the standard dialect, a template is several times faster than the csv module.
+        fixed = (
+            _quoted([c])[0].replace("%", "%%") if isinstance(c, str) else "%s" for c in columns
+        )
+        template = ",".join(fixed) + "\r\n"
+        varying = [_quoted(column) for column in columns if not isinstance(column, str)]
+        changes = zip(*varying, strict=True) if varying else repeat((), len(items))
+        self.file.write(self._encoder.encode("".join([template % row for row in changes])))
+
+    def _write(self, rows: Iterable[Iterable[str]]) -> None:
+        text = io.StringIO()
+        csv.writer(text, **self._kwargs).writerows(rows)
+        self.file.write(self._encoder.encode(text.getvalue()))
+
+
+def _cells(values: tuple[Any, ...]) -> str | list[str]:
+    """The cells of a column, or its one cell if they are all the same."""
+    if values[0] == values[-1] and values.count(values[0]) == len(values):
+        return cell(values[0])
+    kinds = set(map(type, values))
+    if str not in kinds:
+        cells = encode_lines(values).decode().split("\n")[:-1]
+        return ["" if text == "null" else text for text in cells] if NoneType in kinds else cells
+    if kinds <= {str, NoneType}:
+        texts = [value or "" for value in values] if NoneType in kinds else list(values)
+        if not _MAY_RUN.search("\0" + "\0".join(texts)):
+            return texts
+    return list(map(cell, values))
+
+
+def _quoted(cells: list[str]) -> list[str]:
+    text = "".join(cells)
+    if not any(mark in text for mark in ',"\r\n'):
+        return cells
+    return ['"' + c.replace('"', '""') + '"' if _NEEDS_QUOTES(c) else c for c in cells]
 
 
 def _has_content(file: Any) -> bool:

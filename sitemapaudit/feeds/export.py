@@ -1,4 +1,4 @@
-"""Scrapy's feed export extension, made quick for each item and strict about failures.
+"""Scrapy's feed export extension, taking records in batches and strict about failures.
 
 The stock one logs a failed write and carries on, and then stores the incomplete file.
 """
@@ -6,7 +6,8 @@ The stock one logs a failed write and carries on, and then stores the incomplete
 import asyncio
 import contextlib
 import logging
-from collections.abc import Callable
+import sys
+from collections.abc import Iterator
 from typing import Any
 
 from scrapy import Spider, signals
@@ -14,7 +15,9 @@ from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot, ItemFilter
 from scrapy.utils.defer import ensure_awaitable
 
+from sitemapaudit.batches import batch_twin
 from sitemapaudit.feeds.files import FileStorage
+from sitemapaudit.items import UrlItem
 from sitemapaudit.text import counted, excerpt
 
 logger = logging.getLogger(__name__)
@@ -28,30 +31,49 @@ class CheckedFeedExporter(FeedExporter):
         self.stored: list[str] = []
         self._failed: set[FeedSlot] = set()
         self._closing: asyncio.Task[None] | None = None
-        self._routes: dict[type, list[tuple[FeedSlot, Callable[[Any], None]]]] = {}
-        # Without batches and filters of a user's own, a class of item always takes the same way.
-        self._static = all(type(rule) is ItemFilter for rule in self.filters.values()) and not any(
-            options["batch_item_count"] for options in self.feeds.values()
-        )
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
-        try:
-            route = self._routes.get(type(item))
-            if route is not None:
-                for slot, export in route:
-                    export(item)
-                    slot.itemcount += 1
-            elif not self._failed:
+        with self._writing():
+            if not self._failed:
                 super().item_scraped(item, spider)
-                if self._static:
-                    slots = (slot for slot in self.slots if slot.filter.accepts(item))
-                    self._routes[type(item)] = [
-                        (s, s.exporter.export_item) for s in slots if s.exporter
-                    ]
+
+    def item_scraped_batch(self, items: list[UrlItem], spider: Spider) -> None:
+        with self._writing():
+            while items and not self._failed:
+                if count := self._room():
+                    self._export_together(items[:count])
+                else:
+                    super().item_scraped(items[0], spider)
+                items = items[count or 1 :]
+
+    def _room(self) -> int:
+        """How many records surely fit without a feed's batch ending, which Scrapy must see to."""
+        sizes = ((self.feeds[slot.uri_template]["batch_item_count"], slot) for slot in self.slots)
+        return min((size - slot.itemcount - 1 for size, slot in sizes if size), default=sys.maxsize)
+
+    def _export_together(self, items: list[UrlItem]) -> None:
+        for slot in self.slots:
+            if type(slot.filter) is ItemFilter:  # It goes by the class alone.
+                accepted = items if slot.filter.accepts(items[0]) else []
+            else:
+                accepted = list(filter(slot.filter.accepts, items))
+            if accepted:
+                slot.start_exporting()
+                assert slot.exporter is not None
+                if export := batch_twin(slot.exporter.export_item):
+                    export(accepted)
+                else:
+                    for item in accepted:
+                        slot.exporter.export_item(item)
+                slot.itemcount += len(accepted)
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
         except Exception as error:  # noqa: BLE001
-            # No feed is whole from here on: those after the failed one missed this item too.
+            # No feed is whole from here on: those after the failed one missed a record too.
             self._failed.update(self.slots)
-            self._routes.clear()
             self._report("A feed could not be written, so the run ends", error)
 
     async def _close_slot(self, slot: FeedSlot, spider: Spider) -> None:

@@ -7,9 +7,10 @@ import msgspec
 from scrapy.exporters import BaseItemExporter, JsonItemExporter, JsonLinesItemExporter
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
-from sitemapaudit.items import Record
+from sitemapaudit.items import Record, UrlItem
 
-encode = msgspec.json.Encoder(enc_hook=ScrapyJSONEncoder().default).encode
+_encoder = msgspec.json.Encoder(enc_hook=ScrapyJSONEncoder().default)
+encode, encode_lines = _encoder.encode, _encoder.encode_lines
 
 
 def _is_plain(exporter: BaseItemExporter, kwargs: dict[str, Any]) -> bool:
@@ -29,6 +30,13 @@ class JsonLinesExporter(JsonLinesItemExporter):
             self.file.write(encode(item) + b"\n")
         else:
             super().export_item(item)
+
+    def export_item_batch(self, items: list[UrlItem]) -> None:
+        if self._plain:
+            self.file.write(encode_lines(items))
+        else:
+            for item in items:
+                super().export_item(item)
 
 
 class JsonExporter(JsonItemExporter):

@@ -1,40 +1,62 @@
 """Parquet with one declared, typed, nested schema, written a row group at a time."""
 
-from typing import Any
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
 
 from sitemapaudit.feeds.rows import FixedColumnsExporter
 from sitemapaudit.items import UrlItem
+
+if TYPE_CHECKING:
+    from sitemapaudit.feeds.arrow import RowGroup
 
 _ROW_GROUP_BYTES = 8 * 1024 * 1024
 
 
 class ParquetExporter(FixedColumnsExporter):
+    """Arrow works without the GIL, so one row group is written while the next is collected."""
+
     def start_exporting(self) -> None:
         # Scrapy loads every exporter at the start of each run, and pyarrow is slow to import.
         import pyarrow as pa
         from pyarrow.parquet import ParquetWriter
 
-        from sitemapaudit.feeds.arrow import Batch
+        from sitemapaudit.feeds.arrow import RowGroup
 
-        self._batch = Batch(list(self.columns))
-        fields = [field.with_name(self.columns[field.name]) for field in self._batch.schema]
+        self._group = RowGroup(list(self.columns))
+        fields = [field.with_name(self.columns[field.name]) for field in self._group.schema]
         options = {"compression": "zstd", **self._kwargs}
         self._writer = ParquetWriter(self.file, pa.schema(fields), **options)
+        self._thread = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
 
     def export_item(self, item: Any) -> None:
         if type(item) is UrlItem:
-            self._batch.add_url(item)
+            self._group.add_urls([item])
         else:
-            self._batch.add(self.values_of(item))
-        if self._batch.size >= _ROW_GROUP_BYTES:
-            self._flush()
+            self._group.add(self.values_of(item))
+        self._flush(_ROW_GROUP_BYTES)
+
+    def export_item_batch(self, items: list[UrlItem]) -> None:
+        self._group.add_urls(items)
+        self._flush(_ROW_GROUP_BYTES)
 
     def finish_exporting(self) -> None:
         try:
-            if self._batch.size:
-                self._flush()
+            self._flush(1)
+            self._wait()
         finally:
+            self._thread.shutdown()
             self._writer.close()
 
-    def _flush(self) -> None:
-        self._writer.write_table(self._batch.take().rename_columns(list(self.columns.values())))
+    def _flush(self, least: int) -> None:
+        if self._group.size >= least:
+            self._wait()
+            self._writing = self._thread.submit(self._write, self._group)
+            self._group = type(self._group)(list(self.columns))
+
+    def _wait(self) -> None:
+        if self._writing:
+            self._writing.result()
+
+    def _write(self, group: "RowGroup") -> None:
+        self._writer.write_table(group.table().rename_columns(list(self.columns.values())))

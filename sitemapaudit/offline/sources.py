@@ -16,7 +16,9 @@ from sitemapaudit.text import decode_saved, printable
 
 MAX_BYTES = 120 * 1024 * 1024
 _HEAD_BYTES = 16 * 1024
-_ROBOTS_LINE = re.compile(r"^[ \t]*+(?:user.?agent|disallow|allow|sitemap)[ \t]*:", re.IGNORECASE | re.MULTILINE)
+_ROBOTS_LINE = re.compile(
+    r"^[ \t]*+(?:user.?agent|disallow|allow|sitemap)[ \t]*:", re.IGNORECASE | re.MULTILINE
+)
 _URL_LINE = re.compile(r"^[ \t]*+https?://", re.IGNORECASE | re.MULTILINE)
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x1a]")
 

@@ -130,7 +130,7 @@ class _Copy:
         writer, parts = self._open()
         options, dropped = self._options, self._result.dropped
         listed, entry.loc = entry.loc, strip_credentials(entry.loc)
-        if "duplicates" in options.drop and self._seen.add(entry.loc) is not None:
+        if "duplicates" in options.drop and not self._seen.add(entry.loc):
             dropped["duplicate URLs"] += 1
             return
         robots = options.robots if "blocked" in options.drop else None

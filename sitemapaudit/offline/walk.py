@@ -3,6 +3,7 @@
 from sitemapaudit.audit.addresses import Place
 from sitemapaudit.audit.listing import MAX_LEVELS, Listing
 from sitemapaudit.audit.site import SiteAudit
+from sitemapaudit.batches import without
 from sitemapaudit.discovery.entries import file_key
 from sitemapaudit.findings import Faults
 from sitemapaudit.items import Failure, SitemapFile
@@ -34,8 +35,9 @@ class LocalWalk:
             self._read(source, SitemapFile(source.name), [])
         if self._audit.files.read:
             discovery.in_robots = any(map(self._is_declared, self.read))
-            guessed = "conventional" if starts else "robots"
-            discovery.found_via = "given" if layout.sitemaps else guessed
+            discovery.found_via = (
+                "given" if layout.sitemaps else "conventional" if starts else "robots"
+            )
 
     def _is_declared(self, source: Source) -> bool:
         if address := self._layout.address_of(source):
@@ -64,11 +66,11 @@ class LocalWalk:
                 children.append((url, SitemapFile(excerpt(url), parent=file.url, lastmod=lastmod)))
 
         reader = SitemapReader(source.chunks(), faults, limit=MAX_BYTES)
-        for item in Listing(audit, file, reader, place).read(on_child):
-            if item is not None and audit.is_new(item):
-                audit.validate(item)
-                audit.weigh(item)
-                audit.withhold(item)
+        for batch in filter(None, Listing(audit, file, reader, place).read(on_child)):
+            if items := without(batch, audit.repeats_among(batch)):
+                audit.validate(items)
+                audit.weigh(items)
+                audit.withhold(items)
         audit.files.add(file, faults)
         audit.files.declared_failed |= file.failure is not None and self._is_declared(source)
         for url, child in children:

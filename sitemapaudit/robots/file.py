@@ -101,7 +101,7 @@ class RobotsTxt:
         return self._groups[numbers]
 
     def patterns_for(self, path: str) -> list[str]:
-        return [] if path == "/robots.txt" else self.index.patterns(self.index.match(path))
+        return self.index.patterns(self.index.match_all([path])[0])
 
 
 def _rule(line: Line) -> tuple[str, Verdict]:

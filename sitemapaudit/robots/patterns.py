@@ -17,12 +17,17 @@ Match = str | tuple[str, ...]
 
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _NEEDS_WORK = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9\-._~:/?@!&'()+,;=%]+")
+_NORMAL = (ascii_letters + digits + "-._~:/?@!&'()+,;=").encode()
 _NEEDLE_LENGTH = 12
 
 
 def normalise_path(path: str) -> str:
     """One spelling for every way to percent-encode a path (RFC 9309 2.2.2)."""
     return _NEEDS_WORK.sub(_respell, path)
+
+
+def needs_normalising(text: str) -> bool:
+    return bool(text.encode().translate(None, _NORMAL))
 
 
 def normalise_pattern(pattern: str) -> str:
@@ -54,11 +59,14 @@ class _Prefixes:
             self.shorter[string] = chain[-1]
             chain.append(string)
 
-    def longest(self, text: str) -> str:
-        prefix = self.sorted[bisect_right(self.sorted, text) - 1]
-        while not text.startswith(prefix):
-            prefix = self.shorter[prefix]
-        return prefix
+    def longest(self, texts: list[str]) -> list[str]:
+        strings, shorter, found = self.sorted, self.shorter, []
+        for text in texts:
+            prefix = strings[bisect_right(strings, text) - 1]
+            while prefix and not text.startswith(prefix):
+                prefix = shorter[prefix]
+            found.append(prefix)
+        return found
 
     def chain(self, prefix: str) -> list[str]:
         """`prefix` and the shorter strings that it begins with."""
@@ -109,24 +117,43 @@ class PatternIndex:
         uses = Counter(needle for wildcard in wildcards for needle in wildcard.needles())
         self._by_needle: dict[str, list[_Wildcard]] = defaultdict(list)
         for wildcard in wildcards:
-            needle = min(wildcard.needles(), key=lambda text: (len(text) < 2, uses[text]))
+            # A pattern's head is a section of the site, and so occurs in many paths.
+            ranks = {
+                n: (n == "/", n in wildcard.head, uses[n], -len(n)) for n in wildcard.needles()
+            }
+            needle = min(ranks, key=ranks.__getitem__)
             self._by_needle[needle].append(wildcard)
         self._needles = _Prefixes(self._by_needle)
         self._search = re.compile(_trie(sorted(self._by_needle))).search if wildcards else None
 
-    def match(self, path: str) -> Match:
-        prefix = self._prefixes.longest(path)
-        found = self._search and self._search(path)
-        if not found and path not in self._exact:
-            return prefix
-        needles = set()
-        while found and self._search:
-            needles.update(self._needles.chain(found[0]))
-            found = self._search(path, found.start() + 1)
-        others = [w.pattern for n in needles for w in self._by_needle[n] if w.matches(path)]
-        if path in self._exact:
-            others.append(f"{path}$")
-        return (prefix, *sorted(others))
+    def match_all(self, paths: list[str]) -> list[Match]:
+        matches: list[Match] = [*self._prefixes.longest(paths)]
+        for position, patterns in self._other_matches(paths).items():
+            matches[position] = (str(matches[position]), *sorted(patterns))
+        if "/robots.txt" in paths:  # It is always allowed.
+            return [m if p != "/robots.txt" else "" for m, p in zip(matches, paths, strict=True)]
+        return matches
+
+    def _other_matches(self, paths: list[str]) -> dict[int, set[str]]:
+        """The patterns with `*` or `$` that match, by the position of the path."""
+        found: dict[int, set[str]] = defaultdict(set)
+        if not self._exact.isdisjoint(paths):
+            for position, path in enumerate(paths):
+                if path in self._exact:
+                    found[position].add(f"{path}$")
+        text = "\n".join(paths)
+        position = counted = 0
+        tried: set[tuple[int, str]] = set()
+        while self._search and (hit := self._search(text, counted)):
+            position += text.count("\n", counted, hit.start())
+            counted = hit.start() + 1
+            if (position, hit[0]) not in tried:
+                tried.add((position, hit[0]))
+                for needle in self._needles.chain(hit[0]):
+                    for wildcard in self._by_needle[needle]:
+                        if wildcard.matches(paths[position]):
+                            found[position].add(wildcard.pattern)
+        return found
 
     def patterns(self, match: Match) -> list[str]:
         prefix, *others = (match,) if isinstance(match, str) else match
