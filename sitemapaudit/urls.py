@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urljoin
 
 if TYPE_CHECKING:
-    from tldextract import TLDExtract
+    from publicsuffixlist import PublicSuffixList
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _AUTHORITY = re.compile(r"(https?)://(?:[^/?#]*@)?([^/?#]*)", re.IGNORECASE)
@@ -127,13 +127,14 @@ def _ascii_hostname(name: str) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def _registered_domain(hostname: str) -> str:
-    return _suffix_list()(hostname).top_domain_under_public_suffix
+def _registered_domain(hostname: str) -> str | None:
+    is_ip = hostname.startswith("[") or hostname.rpartition(".")[2].isdigit()
+    return None if is_ip else _suffix_list().privatesuffix(hostname)
 
 
 @cache
-def _suffix_list() -> "TLDExtract":
-    from tldextract import TLDExtract
+def _suffix_list() -> "PublicSuffixList":
+    # Not tldextract: to import that opens a socket, which the offline checker must not.
+    from publicsuffixlist import PublicSuffixList
 
-    # No list address and no cache folder: the bundled snapshot, never the network.
-    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
+    return PublicSuffixList()

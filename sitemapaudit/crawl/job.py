@@ -6,6 +6,7 @@ from typing import Self
 
 from scrapy.settings import BaseSettings
 
+from sitemapaudit.crawl.setup import keep_components
 from sitemapaudit.feeds.destinations import Feeds, check_feeds, default_feeds
 from sitemapaudit.options.model import Options
 from sitemapaudit.options.parsing import parse_options
@@ -24,6 +25,7 @@ class Job:
     def check(cls, arguments: Mapping[str, object], settings: BaseSettings) -> Self:
         """Raises `OptionError`, or `StorageError` for output that could not be stored."""
         options, remarks = parse_options(arguments)
+        keep_components(settings)
         feeds, summary = check_feeds(settings), options.summary_file
         if summary:
             open_location(summary, settings).check_writable()

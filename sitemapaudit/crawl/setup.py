@@ -8,7 +8,8 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 
 from sitemapaudit import settings as project
-from sitemapaudit.crawl.job import Job
+from sitemapaudit.feeds.destinations import Feeds
+from sitemapaudit.options.model import Options
 
 logger = logging.getLogger(__name__)
 
@@ -35,14 +36,14 @@ def keep_components(settings: BaseSettings) -> None:
         settings.set(name, getattr(project, name) | theirs, settings.getpriority(name) or 0)
 
 
-def apply_options(settings: BaseSettings, job: Job) -> None:
-    options = job.options
+def apply_options(settings: BaseSettings, options: Options, feeds: Feeds) -> None:
+    keep_components(settings)
     for name, reason in _IGNORED.items():
         if settings.get(name) not in (None, False, "", "0", "False", "false"):
             logger.warning("%s is ignored: %s.", name, reason)
             settings.set(name, None if name == "JOBDIR" else False, _ABOVE_ALL)
     values = {
-        "FEEDS": job.feeds,
+        "FEEDS": feeds,
         "FEED_URI": None,
         "CONCURRENT_REQUESTS": options.max_concurrency,
         "CONCURRENT_REQUESTS_PER_DOMAIN": options.max_concurrency,

@@ -10,6 +10,7 @@ from sitemapaudit.sitemap.inflate import peek
 from sitemapaudit.sitemap.quoting import Quoter
 from sitemapaudit.text import unicode_form
 
+_HEAD_BYTES = 4096
 _DECLARATION = re.compile(rb"<\?xml\s[^>]{0,200}?encoding\s*=\s*[\"']([^\"'>]{1,40})[\"']")
 _MARKED = re.compile("[\udc00-\udcff]+")
 # A stray byte is nearly always Windows-1252, and that reading gives an address that works.
@@ -29,7 +30,7 @@ codecs.register_error("sitemapaudit.mark", _mark)
 
 def decode(chunks: Iterable[bytes], charset: str | None, faults: Faults) -> Iterator[str]:
     """The text, with every line ending as `\\n`. A character cut off at the end is left out."""
-    head, stream = peek(chunks, 4096)
+    head, stream = peek(chunks, _HEAD_BYTES)
     encoding, skip = unicode_form(head)
     encoding = encoding or _declared(head, faults)
     if encoding not in (None, "utf-8"):

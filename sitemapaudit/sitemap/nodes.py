@@ -13,6 +13,7 @@ EXTENSION_NAMESPACES = {
     "xhtml": "http://www.w3.org/1999/xhtml",
 }
 _EXTENSION = re.compile(r"sitemap[-_/](image|video|news)|w3\.org/.*(xhtml)", re.IGNORECASE)
+_NAME_START = re.compile(r"[^\W\d]")
 _MAX_REMEMBERED_SCOPES = 16
 
 
@@ -40,6 +41,8 @@ class Namespaces(dict[str, Name]):
     def __missing__(self, written: str) -> Name:
         prefix, _, local = written.rpartition(":")
         namespace = self.bindings.get(prefix)
+        if ":" in written and not (prefix and namespace and _NAME_START.match(local)):
+            namespace = None
         extension = prefix if prefix in EXTENSION_NAMESPACES else None
         if found := _EXTENSION.search((namespace or "")[:200]):
             extension = (found[1] or found[2]).lower()
@@ -51,7 +54,8 @@ class Namespaces(dict[str, Name]):
         if declarations not in self._inner:
             if len(self._inner) >= _MAX_REMEMBERED_SCOPES:
                 self._inner.clear()
-            self._inner[declarations] = Namespaces(self.bindings | dict(declarations))
+            new = {name.partition(":")[2]: namespace for name, namespace in declarations}
+            self._inner[declarations] = Namespaces(self.bindings | new)
         return self._inner[declarations]
 
 

@@ -28,13 +28,13 @@ _PATIENCE = 4
 
 
 def feed_with_shortcut(parser: TreeParser, text: str, entries: list[Entry]) -> None:
-    """Has the effect of `parser.feed(text)` in a `urlset` whose root has no prefix."""
+    """Has the effect of `parser.feed(text)`."""
     position = misses = 0
     while misses < _PATIENCE and (end := text.find(_END, position)) >= 0:
         end += len(_END)
         parser.feed(text[position:end])
         position = end
-        if parser.ends_with_entry(len(_END)):
+        if parser.ends_with_entry(len(_END), root="urlset"):
             position = _take_ordinary(parser, text, end, entries)
         misses = misses + 1 if position == end else 0
     parser.feed(text[position:])

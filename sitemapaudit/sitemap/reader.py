@@ -110,7 +110,7 @@ class SitemapReader:
         parser = TreeParser(self._open_document, self.faults, line)
         try:
             for chunk in chunks:
-                if self._shortcut and self.root and self.root.name.written == "urlset":
+                if self._shortcut:
                     feed_with_shortcut(parser, chunk, self._entries)
                 else:
                     parser.feed(chunk)

@@ -59,7 +59,8 @@ def _start_of_xml(head: str) -> int | None:
     if head.startswith("<", first) and not _is_html(head, first) and not root:
         return 0
     if root is None:
-        return 0 if first == len(head) else None
+        is_declared = _DECLARATION.match(head) and not _is_html(head, first)
+        return 0 if first == len(head) or is_declared else None
     if _PAGE.search(head, first, root.start()):
         return None
     declaration = _DECLARATION.search(head, 0, root.start())

@@ -3,6 +3,7 @@
 Prefixes are resolved here and not by expat, for which an undeclared one is fatal.
 """
 
+import re
 from collections.abc import Callable
 from typing import NoReturn, Protocol
 from xml.parsers import expat
@@ -19,6 +20,7 @@ MAX_ENTRY_ELEMENTS = 50_000
 MAX_ENTRY_BYTES = 2 * 1024 * 1024
 """Also the most for one tag or comment."""
 
+_DECLARATION = re.compile(r"xmlns(?::[^\W\d][^:]*)?").fullmatch
 _ENDS_EARLY = {
     expat.errors.codes[message]
     for message in (
@@ -82,9 +84,10 @@ class TreeParser:
     def line(self) -> int:
         return self._expat.CurrentLineNumber + self.skipped_lines
 
-    def ends_with_entry(self, tag_length: int) -> bool:
-        """Whether the last bytes fed were the end tag of an entry directly inside the root."""
-        return len(self._stack) == 1 and self._entry_end + tag_length == self._fed
+    def ends_with_entry(self, tag_length: int, root: str) -> bool:
+        """Whether the last bytes fed were the end tag of an entry directly inside such a root."""
+        at_top = len(self._stack) == 1 and self._stack[0].name.written == root
+        return at_top and self._entry_end + tag_length == self._fed
 
     def after_root(self) -> str:
         """What has been fed lately that follows the root element."""
@@ -159,16 +162,16 @@ class TreeParser:
             self._stack[-1].text = text
 
     def _declare(self, outer: Namespaces, attributes: dict[str, str]) -> Namespaces:
-        declarations = tuple(
-            (name[6:], value)
+        declarations = {
+            name: value
             for name, value in attributes.items()
-            if name == "xmlns" or name.startswith("xmlns:")
-        )
-        namespaces = outer.declaring(declarations) if declarations else outer
+            if _DECLARATION(name) and (value or name == "xmlns")
+        }
+        namespaces = outer.declaring(tuple(declarations.items())) if declarations else outer
         if len(namespaces.bindings) > MAX_PREFIXES:
             self._refuse(f"more than {MAX_PREFIXES} namespace prefixes")
         for name in attributes:
-            if not name.startswith("xmlns") and namespaces[name].namespace is None:
+            if name not in declarations and namespaces[name].namespace is None:
                 self._faults.add("xml_error", self.line, f"undeclared prefix: {name}")
         return namespaces
 

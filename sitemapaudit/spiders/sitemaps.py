@@ -6,7 +6,6 @@ from typing import Any, Self
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from sitemapaudit.crawl.delivery import deliver
@@ -14,7 +13,7 @@ from sitemapaudit.crawl.failures import answer_for_error
 from sitemapaudit.crawl.job import Job
 from sitemapaudit.crawl.messages import answer_of, request_for
 from sitemapaudit.crawl.run import OpenSite, Run
-from sitemapaudit.crawl.setup import apply_options, keep_components
+from sitemapaudit.crawl.setup import apply_options
 from sitemapaudit.discovery.steps import Fetch
 
 
@@ -25,18 +24,13 @@ class SitemapsSpider(Spider):
     run: Run
 
     @classmethod
-    def update_settings(cls, settings: BaseSettings) -> None:
-        super().update_settings(settings)
-        keep_components(settings)
-
-    @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         """Wrong options are refused here, before any feed is opened."""
         job = kwargs.pop("_checked_job", None) or Job.check(kwargs, crawler.settings)
         # Arguments become attributes, for feed addresses such as %(_job)s.
         attributes = {name: value for name, value in kwargs.items() if name != "headers"}
         spider = super().from_crawler(crawler, *args, **attributes)
-        apply_options(crawler.settings, job)
+        apply_options(crawler.settings, job.options, job.feeds)
         spider.run = Run(crawler, job, spider.request)
         return spider
 

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make lock"
+
+.PHONY: run test setup docs bench lock
+
+## Audit the demo site, or real ones: make run URLS=example.com
+run: .venv/.installed
+ifdef URLS
+	$(BIN)/scrapy crawl sitemaps -a urls="$(URLS)" $(ARGS)
+else
+	$(BIN)/python -m demo $(ARGS)
+endif
+
+test: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/pytest -q
+
+setup: .venv/.installed-dev
+
+## Write the generated pages and schemas again.
+docs: setup
+	$(BIN)/python -m tools.generate
+
+bench: setup .venv/peers/.installed
+	$(BIN)/python -m benchmarks.speed --peer-python .venv/peers/bin/python $(ARGS)
+
+## Pin the dependencies anew. It needs uv.
+lock:
+	$(COMPILE) setup.py --all-extras -o requirements.txt
+	$(COMPILE) --group dev -c requirements.txt -o requirements-dev.txt
+
+.venv/.installed: requirements.txt setup.py
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements.txt
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+.venv/.installed-dev: .venv/.installed requirements-dev.txt
+	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
+	touch $@
+
+.venv/peers/.installed: benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv/peers
+	.venv/peers/bin/python -m pip install --quiet -r $<
+	touch $@

@@ -1,0 +1,275 @@
+"""Every code has a case that raises it and a near miss that does not.
+
+A case is the arguments for the offline checker, or a `Served` site where it takes a server.
+"""
+
+import gzip
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+import pytest
+
+from sitemapaudit.rules import CATALOGUE
+from tests.support.crawling import codes
+from tests.support.documents import (
+    DECLARATION,
+    LLMS,
+    NS,
+    PAGE,
+    extension,
+    index,
+    indexed,
+    link,
+    pages,
+    robots,
+    site,
+    url,
+    urlset,
+)  # fmt: skip
+from tests.support.offline import ORIGIN, at_origin, check
+from tests.support.scenarios import scenario
+from tests.support.servers import Reply, redirect
+
+MIB = 1024 * 1024
+A = urlset("/a")
+OPEN = "User-agent: *\nDisallow:"
+
+
+class Served(NamedTuple):
+    routes: dict
+    other: dict | None = None
+    options: dict | None = None
+
+
+def ago(**delta):
+    return (datetime.now(UTC) - timedelta(**delta)).isoformat(timespec="seconds")
+
+
+def of(*entries, **more):
+    return {"sitemap": urlset(*entries), **more}
+
+
+def raw(data):
+    return {"sitemap": data}
+
+
+def rules(text):
+    return {"robots": text}
+
+
+def llms(text, **more):
+    return {"llms": text, **more}
+
+
+def child(name, **kwargs):
+    return Served(indexed(one=name), **kwargs)
+
+
+def dated(text):
+    return url("/a", lastmod=text)
+
+
+def video(**changes):
+    fields = {"thumbnail_loc": "t", "title": "T", "description": "D", "content_loc": "c"}
+    return of(url("/a", extension("video", **fields | changes)))
+
+
+def news(language="en", number=0, **changes):
+    publication = f"<news:name>N</news:name><news:language>{language}</news:language>"
+    fields = {"publication": publication, "publication_date": ago(hours=1), "title": "T"}
+    return url(f"/news/{number}", extension("news", **fields | changes))
+
+
+def padded(size):
+    data = at_origin(A).encode()
+    return raw(data + b" " * (size - len(data)))
+
+
+def depth(levels):
+    files = {f"/{n}.xml": index(f"/{n + 1}.xml") for n in range(levels)}
+    return Served(files | {"/robots.txt": robots("/0.xml"), f"/{levels}.xml": A})
+
+
+def alternates(*links):
+    return of(url("/a", "".join(link(*pair) for pair in links)))
+
+
+def pair(back):
+    return of(url("/a", link("en", "/a") + link("de", "/b")), url("/b", link("de", "/b") + back))
+
+
+def typed(content_type):
+    return Reply(A, headers={"Content-Type": content_type})
+
+
+IMAGE = extension("image", loc="i")
+ITEMS = "# T\n\n> S\n\n## L\n\n"
+# These pairs of entries serve for a urlset and for an index.
+ENTRIES = {
+    "different_scheme": (url("http://example.com/a"), url("HTTPS://EXAMPLE.com:443/a")),
+    "not_absolute": (url("example.com/a"), url("https://example.com")),
+    "invalid_lastmod": (dated("2023-02-29"), dated("2024-02-29")),
+    "future_lastmod": (dated(ago(hours=-26)), dated(ago(hours=-23))),
+    "url_too_long": (url("/" + "a" * (2048 - len(ORIGIN))), url("/" + "a" * (2047 - len(ORIGIN)))),
+    "has_credentials": (url("https://u:p@example.com/a"), url("/@user")),
+    "bad_percent_encoding": (url("/100%"), url("/100%25")),
+    "unencoded_character": (url("/é"), url("/%C3%A9?a[]=1")),
+    "has_fragment": (url("/a#b"), url("/a%23b")),
+    "tracking_parameter": (url("/a?x=1&amp;utm_source=b"), url("/utm_source=b?autumn_sale=1")),
+    "session_id": (url("/a;jsessionid=1F"), url("/a?sid=12&amp;session=spring")),
+    "lastmod_no_timezone": (dated("2024-03-01T10:00:00"), dated("2024-03-01")),
+    "lastmod_not_in_schema": (dated("2024-03-01T10:00Z"), dated("2024-03-01T10:00:00.5Z")),
+}
+CASES = {
+    "site": {
+        "no_sitemap": (Served({}), Served({"*": Reply(status=403)})),
+        "no_urls": (of(), of("/a")),
+        "not_in_robots": (of("/a", robots=OPEN), of("/a", robots=robots("http://www.example.com/sitemap.xml"))),
+        "partial_read": (raw(A[:-5]), raw(A[:-1])),
+        "duplicate_url": (of("/a", "/a"), of("/a", "/A")),
+        "near_duplicate_url": (of("/a?x", "/a/?x"), of("/a?x", "/a?x/")),
+        "lastmod_missing": (of("/a"), of(dated("soon"))),
+        "lastmod_all_same": tuple(of(*(url(p, lastmod="2024-03-01") for p in pages(n))) for n in (10, 9)),
+        "ignored_elements": (of(url("/a", priority="0")), of(dated("2024-03-01"))),
+        "hreflang_no_return": (pair(""), pair(link("x-default", "/a") + link("fr", "/c"))),
+        "hreflang_unverified": (alternates(("de", "/b")), pair("")),
+        "llms_link_blocked": tuple(llms(LLMS, robots=f"User-agent: {bot}\nDisallow: /sp") for bot in ("GPTBot", "Bingbot")),
+        "robots_parsers_disagree": (rules("User-agent: Applebot\nDisallow: /"), rules("User-agent: GPTBot\nDisallow: /")),
+    },
+    "robots": {
+        "syntax_error": (rules("User-agent: *\nDisallow /a"), rules("User-agent: *\n\tDisallow : /a # b")),
+        "unknown_directive": (rules(f"{OPEN}\nNoindex: /a"), rules(f"{OPEN}\nClean-param: ref")),
+        "too_large": (rules("#" * 512_001), rules("#" * 512_000)),
+        "bom": (rules("\ufeff" + OPEN), rules(OPEN)),
+        "html_instead_of_text": (rules(PAGE), rules(f"# <html>\n{OPEN}")),
+        "no_user_agent_before_rule": (rules(f"Allow: /\n{OPEN}"), rules(f"Sitemap: {ORIGIN}/s.xml\n{OPEN}")),
+        "sitemap_not_absolute": (rules("Sitemap: /s.xml"), rules(robots("/s.xml"))),
+        "empty_file": (rules(" \n"), rules("# Nothing is barred.")),
+        "not_utf8": (rules("# für".encode("latin-1")), rules("# für")),
+        "sitemap_origin_differs": (rules(robots("https://www.example.com/s.xml")), rules(robots("https://cdn.org/s.xml"))),
+    },
+    "llms": {
+        "missing_h1": (llms("```\n# T\n```"), llms("\ufeff# T")),
+        "multiple_h1": (llms("# T\n# U"), llms("# T\n~~~\n# U\n~~~")),
+        "h1_not_first": (llms("Hello\n\n# T"), llms("\n\n# T")),
+        "empty_file": (llms("\n"), llms("T")),
+        "html_instead_of_markdown": (llms(PAGE), llms("# T\n<html>")),
+        "too_large": (llms("# T\n" + "x" * (MIB - 3)), llms("# T\n" + "x" * (MIB - 4))),
+        "no_summary_blockquote": (llms("# T\n## L\n> Late"), llms("# T\n> S")),
+        "no_sections": (llms("# T\n### L"), llms("# T\n## L")),
+        "section_without_links": (llms(ITEMS + "- Prose"), llms(ITEMS + "### Part\n* [A](https://e.com/a_(b)) - note")),
+        "relative_link": (llms(ITEMS + "- [A](/a)"), llms("# T\nBase URL: https://e.com\n## L\n- [A](/a)")),
+        "wrong_content_type": tuple(Served({"/llms.txt": Reply(LLMS, headers={"Content-Type": t})}) for t in ("text/html", "text/markdown; charset=utf-8")),
+        "malformed_link_line": (llms(ITEMS + "- [A] (https://e.com)"), llms(ITEMS + "- Prose\n- [A](https://e.com) note")),
+    },
+    "sitemap": {
+        "http_error": (child(None), child(A)),
+        "bot_wall_suspected": (child(Reply(status=401)), child(Reply(status=400))),
+        "listed_in_robots_but_missing": (Served({"/robots.txt": robots("/x.xml")}), child(None)),
+        "robots_disallowed": tuple(Served(site("/a") | {"/robots.txt": robots("/sitemap.xml", rules=f"User-agent: {bot}\nDisallow: /")}) for bot in ("*", "Googlebot")),
+        "different_host": (raw(index("https://cdn.example.com/s.xml")), raw(index("https://www.example.com/s.xml"))),
+        "cross_host_declared_in_robots": (Served({"/robots.txt": robots("{other}/s.xml")}, {"/s.xml": A}), Served(site("/a"))),
+        "not_xml": (raw("Hello"), raw("Hello\n{origin}/a")),
+        "html_instead_of_xml": (raw("<h1>Oops</h1>"), raw("<b>Warning</b>" + A)),
+        "wrong_root_element": (raw(DECLARATION + "<urls/>"), raw("<feed/>")),
+        "xml_error": (of("/a&copy;"), of("/a&#169;")),
+        "gzip_error": (raw(gzip.compress(A.encode())[:-1]), raw(gzip.compress(A.encode()) + b"\n")),
+        "encoding_error": (raw(urlset("/é").encode("latin-1")), of("/é")),
+        "unescaped_ampersand": (of("/a?b&c"), of(url("<![CDATA[/a?b&c]]>"))),
+        "invalid_line": (raw("{origin}/a\n/b"), raw("{origin}/a\n\n# b")),
+        "missing_namespace": (raw(urlset("/a", root="")), raw("<rss/>")),
+        "legacy_namespace": (raw(A.replace(NS, "http://www.google.com/schemas/sitemap/0.84")), raw(A.replace(NS, NS + "/"))),
+        "nonstandard_namespace": (raw(A.replace("http:", "https:", 1)), raw(A)),
+        "nonstandard_element_name": (of(url("/a", lastMod="2024")), of(url("/a", '<PageMap xmlns="urn:p"/>'))),
+        "too_many_urls": (of(*pages(50_001)), of(*pages(50_000))),
+        "too_large": (lambda: padded(50 * MIB + 1), lambda: padded(50 * MIB)),
+        "truncated_at_limit": tuple(child(Reply(A.encode().ljust(size), gzip=1), options={"maxSitemapMegabytes": 1}) for size in (MIB + 1, MIB)),
+        "index_inside_index_too_deep": (depth(6), depth(5)),
+        "loop": (raw(index("/sitemap.xml")), raw(index("/de/sitemap.xml"))),
+        "empty": (of(), raw(index("/a.xml"))),
+        "reader_limit": tuple(of("<a>" * n + "</a>" * n) for n in (100, 99)),
+        "leading_whitespace": (raw("\n" + A), raw("\n" + A.removeprefix(DECLARATION))),
+        "doctype_refused": tuple(raw(f"<!DOCTYPE urlset{subset}><urlset/>") for subset in (' [<!ENTITY a "b">]', "")),
+        "missing_loc": (of("<url><loc> </loc></url>"), of("a")),
+        "repeated_element": (of(url("/a", "<loc>b</loc>")), of(url("/a", IMAGE * 2))),
+        "too_many_sitemaps": (raw(index(*["/a.xml"] * 50_001)), raw(index(*["/a.xml"] * 50_000))),
+        "too_many_news": tuple(of(*(news(number=n) for n in range(count))) for count in (1001, 1000)),
+        "not_utf8": (raw(A.replace("UTF-8", "ISO-8859-1")), raw(A.replace("UTF-8", "utf8"))),
+        "unknown_element": (of(url("/a", colour="red")), of(url("/a", '<c:colour xmlns:c="urn:c"/>'))),
+        "element_order": (of(url("/a", priority="1", lastmod="2024")), of(url("/a", IMAGE, lastmod="2024", priority="1"))),
+        "nested_index": (depth(2), depth(1)),
+        "redirected": (Served(indexed(one=redirect("/x.xml")) | {"/x.xml": A}), Served({"/sitemap.xml": redirect("/x.xml"), "/x.xml": A})),
+        "wrong_content_type": (child(typed("text/plain")), child(typed("text/xml; charset=utf-8"))),
+        **{code: tuple(raw(index(e.replace("url>", "sitemap>"))) for e in both) for code, both in ENTRIES.items()},
+    },
+    "url": {
+        "different_host": (of("https://example.org/a"), of("https://blog.example.com/a")),
+        "different_subdomain": (of("https://blog.example.com/a"), of("https://b.github.io/a", address="https://a.github.io/s.xml")),
+        "invalid_priority": (of(url("/a", priority="0,8")), of(url("/a", priority=".8"))),
+        "invalid_changefreq": (of(url("/a", changefreq="often")), of(url("/a", changefreq="Daily"))),
+        "blocked_by_robots": tuple(of("/a", robots=f"User-agent: {bot}\nDisallow: /a") for bot in ("*", "GPTBot")),
+        "outside_folder": (of("/shopping", address=f"{ORIGIN}/shop/s.xml"), of("/shopping", address=f"{ORIGIN}/shop/s.xml", robots=robots("/shop/s.xml"))),
+        "image_missing_loc": (of(url("/a", "<image:image/>")), of(url("/a", IMAGE))),
+        "too_many_images": (of(url("/a", IMAGE * 1001)), of(url("/a", IMAGE * 1000))),
+        "deprecated_element": (of(url("/a", extension("image", loc="i", title="T"))), video()),
+        "video_missing_field": (video(content_loc=None), video(content_loc=None, player_loc="p")),
+        "video_invalid_value": (video(duration=28_801), video(duration=28_800, rating="5.0", live="No")),
+        "news_missing_field": (of(news(title=None)), of(news())),
+        "news_invalid_value": (of(news("en-US")), of(news("zh-tw"))),
+        "news_too_old": (of(news(publication_date=ago(hours=49))), of(news(publication_date=ago(hours=46)))),
+        "hreflang_invalid_code": (alternates(("en-UK", "/a")), alternates(("EN-gb", "/a"), ("zh-Hant-TW", "/a"))),
+        "hreflang_not_absolute": (alternates(("de", "//example.com/a")), alternates(("de", "/a"))),
+        "hreflang_conflict": (alternates(("de", "/a"), ("DE", "/b")), alternates(("de", "/a"), ("de", "/a"))),
+        "hreflang_missing_self": (alternates(("de", "/a/")), alternates(("x-default", "/a"))),
+        **{code: tuple(map(of, both)) for code, both in ENTRIES.items()},
+    },
+}  # fmt: skip
+
+
+def parameters():
+    for scope, cases in CASES.items():
+        for code, both in cases.items():
+            for case, raised in zip(both, (True, False), strict=True):
+                marks = ()
+                if isinstance(case, Served):
+                    marks = scenario(case.routes, other=case.other, **case.options or {})
+                name = f"{scope}-{code}-{'raised' if raised else 'near miss'}"
+                yield pytest.param(scope, code, case, raised, id=name, marks=marks)
+
+
+@pytest.mark.parametrize(("scope", "code", "case", "raised"), list(parameters()))
+def test_code(scope, code, case, raised, request):
+    if isinstance(case, Served):
+        record = request.getfixturevalue("run").site
+    else:
+        record = check(**case() if callable(case) else case)
+    assert (code in codes(record, scope)) == raised
+
+
+def test_every_code_has_its_cases():
+    assert {scope: set(cases) for scope, cases in CASES.items()} == {
+        scope: set(rules) for scope, rules in CATALOGUE.items()
+    }
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"description": "x" * 2049},
+        {"duration": 0},
+        {"duration": "1.5"},
+        {"rating": "5.1"},
+        {"family_friendly": "true"},
+        {"expiration_date": "2024"},
+        {"player_loc": f"{ORIGIN}/a"},
+        {"tag": "</video:tag><video:tag>".join("x" * 33)},
+    ],
+    ids=lambda changes: next(iter(changes)),
+)
+def test_each_invalid_video_value(changes):
+    assert "video_invalid_value" in codes(check(**video(**changes)))
+
+
+@pytest.mark.parametrize("code", ["en_US", "es-419", "eng", "xx", "en-Abcd", ""])
+def test_each_invalid_hreflang(code):
+    assert "hreflang_invalid_code" in codes(check(**alternates((code, "/a"))))

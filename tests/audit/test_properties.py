@@ -1,0 +1,117 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sitemapaudit.audit import seen
+from sitemapaudit.audit.listing import Listing
+from sitemapaudit.audit.record import site_record
+from sitemapaudit.audit.selection import Wanted
+from sitemapaudit.audit.site import Checks, SiteAudit
+from sitemapaudit.batches import without
+from sitemapaudit.findings import Faults
+from sitemapaudit.globs import UrlFilter
+from sitemapaudit.items import SitemapFile
+from sitemapaudit.sitemap.reader import SitemapReader
+from tests.support import strategies
+from tests.support.crawling import assert_reconciles, finding
+from tests.support.documents import link, url, urlset
+from tests.support.offline import check
+
+_urls = st.builds(
+    "{}{}{}{}".format,
+    st.sampled_from(["https://a.com"] * 4 + ["http://a.com", "https://www.A.com", "https://b.com"]),
+    st.sampled_from(["", "/", "/x", "/x/", "/X", "/y"]),
+    st.sampled_from(["", "", "", "?q", "?q/"]),
+    st.sampled_from(["", "", "", "#f"]),
+)
+
+
+def canonical(text):
+    host, _, rest = text.partition("#")[0].partition("//")[2].partition(".com")
+    path, mark, query = rest.partition("?")
+    return host.lower().removeprefix("www."), path.removesuffix("/"), mark + query
+
+
+@settings(max_examples=300)
+@given(st.lists(st.lists(_urls, min_size=1, max_size=5), max_size=8), st.sampled_from([2, 4096]))
+def test_seen_urls_agree_with_a_set(batches, max_forms):
+    usual, seen._MAX_FORMS = seen._MAX_FORMS, max_forms  # noqa: SLF001
+    table, exact, first = seen.SeenUrls(), set(), {}
+    try:
+        for urls in batches:
+            repeats = dict(table.add_all(urls))
+            for position, text in enumerate(urls):
+                earlier = text if text in exact else first.get(canonical(text))
+                if repeats.get(position) != "an earlier form" or text in exact:
+                    assert repeats.get(position) == earlier
+                assert (position in repeats) == (earlier is not None)
+                exact.add(text)
+                first.setdefault(canonical(text), text)
+        assert all(text in table for text in exact)
+        assert not any(text + "#other" in table for text in exact)
+    finally:
+        seen._MAX_FORMS = usual  # noqa: SLF001
+
+
+@settings(max_examples=200)
+@given(st.lists(strategies.any_file(), max_size=3), st.integers(1, 20), st.booleans())
+def test_the_totals_reconcile(files, limit, filtered):
+    wanted = Wanted(patterns=UrlFilter(exclude=["/a*"]) if filtered else None, per_site=limit)
+    audit = SiteAudit("entry", None, "2025-01-01T00:00:00.000Z", Checks(), wanted)
+    delivered = []
+    for data in files:
+        file, faults = SitemapFile("file"), Faults("sitemap")
+        listing = Listing(audit, file, SitemapReader([data], faults), None)
+        for batch in filter(None, listing.read(lambda *_: None)):
+            if items := without(batch, audit.repeats_among(batch)):
+                audit.validate(items)
+                back = [item for some in audit.withhold(items).values() for item in some]
+                delivered += [item.to_dict() for item in without(items, back)]
+        audit.files.add(file, faults)
+    list(audit.finish())
+    record = site_record(audit).to_dict()
+    assert_reconciles(record, delivered)
+    assert len(delivered) <= limit
+    assert record["totals"]["dropped"] == 0
+    dates = record["lastmodStats"]
+    assert dates["valid"] + dates["missing"] + dates["invalid"] == record["urlsFound"]
+
+
+@given(st.dictionaries(st.sampled_from("abcde"), st.sets(st.sampled_from("abcdef")), min_size=1))
+def test_return_links_agree_with_checking_every_link(pages):
+    entries = [
+        url(f"/{p}", "".join(link("de", f"/{to}") for to in sorted(links)))
+        for p, links in pages.items()
+    ]
+    counts = {f["code"]: f["count"] for f in check(urlset(*entries))["findings"]}
+    edges = [(page, to) for page, links in pages.items() for to in links if to != page]
+    assert counts.get("hreflang_unverified", 0) == sum(to not in pages for _, to in edges)
+    no_return = sum(to in pages and page not in pages[to] for page, to in edges)
+    assert counts.get("hreflang_no_return", 0) == no_return
+
+
+_lines = st.lists(
+    st.sampled_from(["User-agent: *", "Disallow: /", "Allow:", "Sitemap: //[", "# T", "## S", "> q", "- [a](", "```"])
+    | st.text(max_size=20)
+).map("\n".join)  # fmt: skip
+
+
+@settings(max_examples=300)
+@given(st.binary(max_size=200) | _lines.map(lambda text: text.encode("utf-8", "replace")))
+def test_no_bytes_make_the_robots_or_llms_checks_raise(data):
+    record = check(urlset("/a"), robots=data, llms=data)
+    assert record["robotsTxt"]["sizeBytes"] == record["llmsTxt"]["sizeBytes"]
+    assert 0 <= record["score"] <= 100
+
+
+def test_a_finding_has_an_exact_count_and_the_first_five_places():
+    entries = [url(f"/{n}", lastmod="soon").replace("><", ">\n<") for n in range(1000)]
+    found = finding(check(urlset(*entries)), "invalid_lastmod")
+    assert found["count"] == 1000
+    assert found["examples"] == [
+        {"file": "sitemap.xml", "line": line, "value": "soon"} for line in (5, 9, 13, 17, 21)
+    ]
+
+
+def test_near_duplicates_show_both_forms():
+    found = finding(check(urlset("http://WWW.example.com/a/#x", "/a")), "near_duplicate_url")
+    assert found["examples"][0]["value"] == "http://WWW.example.com/a/#x and https://example.com/a"

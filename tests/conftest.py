@@ -1,0 +1,37 @@
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.scenarios import case_of, crawl_together
+from tests.support.servers import Server
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as stack:
+        yield lambda routes, **kwargs: stack.enter_context(Server(routes, **kwargs))
+
+
+@pytest.fixture(scope="module")
+def _runs():
+    return {}
+
+
+@pytest.fixture
+def run(request, _runs, tmp_path):
+    own = case_of(request.node)
+    if own not in _runs:
+        cases = [case_of(test) for test in request.session.items if test.path == request.path]
+        alike = dict.fromkeys(case for case in cases if case and case.options == own.options)
+        _runs.update(crawl_together(list(alike), tmp_path))
+    return _runs[own]

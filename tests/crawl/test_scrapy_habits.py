@@ -1,0 +1,87 @@
+"""Delivery bypasses Scrapy's scraper, so everything that users expect of it is tested here."""
+
+import json
+from xml.etree import ElementTree
+
+from tests.support.crawling import assert_reconciles, crawl, read_lines
+from tests.support.documents import indexed, pages, site, urlset
+
+PLUGINS = "tests.support.plugins"
+
+
+def pipelines(**priorities):
+    return {"ITEM_PIPELINES": {f"{PLUGINS}.{name}": at for name, at in priorities.items()}}
+
+
+def test_plain_and_async_pipelines_get_one_item_for_each_url(serve, tmp_path):
+    server = serve(site(*pages(900), "/page/0"))
+    ended = crawl(tmp_path, [server], settings=pipelines(Plain=100, AsyncWithSpider=200))
+    *urls, record = json.loads((tmp_path / "seen.json").read_text())
+    assert [url["url"].removeprefix(server.origin) for url in urls] == ended.paths == pages(900)
+    assert (record["totals"]["urlsDelivered"], record["score"]) == (900, 85)
+    assert {(url["lastmodRaw"], url["spider"]) for url in ended.urls} == {("changed", "sitemaps")}
+
+
+def test_drops_and_errors_are_signalled_and_counted(serve, tmp_path):
+    settings = pipelines(AsyncWithSpider=100, Picky=200) | {
+        "EXTENSIONS": {f"{PLUGINS}.Listener": 1}
+    }
+    server = serve(site("/page/0", *pages(30)))
+    ended = crawl(tmp_path, [server], settings=settings, maxUrls=20)
+    heard = json.loads((tmp_path / "heard.json").read_text())
+    assert heard == {
+        "scraped": 21, "stat": 21, "Duplicate": 1, "DropItem": 3, "ValueError": 1, "HeldByLimit": 1,
+    }  # fmt: skip
+    assert ended.site["totals"]["dropped"] == 4
+    assert_reconciles(ended.site, ended.urls)
+    assert "Dropped: unwanted" in ended.log
+    assert any("pipeline failed" in text for text in ended.site["warnings"])
+
+
+def test_a_pipeline_before_ours_and_a_spider_middleware(serve, tmp_path):
+    settings = pipelines(Picky=1) | {"SPIDER_MIDDLEWARES": {f"{PLUGINS}.ItemsOnlyMiddleware": 500}}
+    ended = crawl(tmp_path, [serve(site(*pages(12, start=3)))], settings=settings)
+    assert (len(ended.urls), ended.site["totals"]["dropped"]) == (10, 2)
+    assert_reconciles(ended.site, ended.urls)
+
+
+def test_an_error_in_a_downloader_middleware_fails_only_that_file(serve, tmp_path):
+    settings = {"DOWNLOADER_MIDDLEWARES": {f"{PLUGINS}.FailingMiddleware": 500}}
+    ended = crawl(tmp_path, [serve(indexed(one=urlset("/a"), two=urlset("/b")))], settings=settings)
+    assert (ended.paths, ended.site["status"]) == (["/b"], "partial")
+
+
+def test_feed_options(serve, tmp_path):
+    feeds = {
+        "sites.jsonl": {"item_classes": ["sitemapaudit.items.SiteItem"]},
+        "few.jsonl": {"fields": {"url": "address", "sitemapUrl": "file"}},
+        "odd.jsonl": {"item_filter": f"{PLUGINS}.OddOnly"},
+        "part-%(batch_id)d-%(_job)s.jsonl": {"batch_item_count": 400},
+        "out.xml": {},
+    }
+    server = serve(site(*pages(1000)))
+    crawl(tmp_path, [server], "-a", "_job=j7", settings={"FEEDS": feeds})
+    assert [record["type"] for record in read_lines(tmp_path / "sites.jsonl")] == ["site"]
+    assert read_lines(tmp_path / "few.jsonl")[0] == {
+        "address": f"{server.origin}/page/0",
+        "file": f"{server.origin}/sitemap.xml",
+    }
+    assert len(read_lines(tmp_path / "odd.jsonl")) == 500
+    parts = [read_lines(tmp_path / f"part-{number}-j7.jsonl") for number in (1, 2, 3)]
+    assert list(map(len, parts)) == [400, 400, 201]
+    items = ElementTree.parse(tmp_path / "out.xml").getroot()
+    assert (len(items), items[-1].findtext("totals/urlsFound")) == (1001, "1000")
+
+
+def test_closespider_itemcount(serve, tmp_path):
+    servers = [serve(site(*pages(20_000))) for _ in range(2)]
+    ended = crawl(tmp_path, servers, maxConcurrency=1, settings={"CLOSESPIDER_ITEMCOUNT": 100})
+    assert 100 <= len(ended.urls) < 3000
+    assert [record["status"] for record in ended.sites] == ["partial", "partial"]
+    assert_reconciles(ended.sites[0], ended.urls)
+
+
+def test_jobdir_and_the_http_cache_are_ignored_openly(serve, tmp_path):
+    ended = crawl(tmp_path, [serve(site("/a"))], settings={"JOBDIR": "job", "HTTPCACHE_ENABLED": 1})
+    assert ended.log.count("is ignored") == 2
+    assert [path.name for path in tmp_path.iterdir()] == ["out.jsonl"]

@@ -1,0 +1,146 @@
+import gzip
+import tempfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sitemapaudit import RobotsTxt, validate_sitemap
+from sitemapaudit.errors import OptionError, SitemapAuditError
+from sitemapaudit.offline.sources import Source
+from sitemapaudit.offline.tidy import DROPS, MENDED, TidyOptions, tidy
+from sitemapaudit.urls import parse_address
+from tests.support import strategies
+from tests.support.crawling import codes
+from tests.support.documents import NS, PREFIXES, extension, index, pages, url, urlset
+from tests.support.offline import at_origin
+
+ROBOTS = RobotsTxt.parse("User-agent: *\nDisallow: /no/")
+# Each spoils a sound file in a way that tidy claims to mend, without changing its meaning.
+SPOILERS = [
+    lambda text: "\n " + text,
+    lambda text: "Notice: oh\n" + text,
+    lambda text: text + "cached",
+    lambda text: text.replace("a=1&amp;b", "a=1&b"),
+    lambda text: text.replace("é", "&eacute;"),
+    lambda text: text.replace("<loc>", "<loc>\x0b"),
+    lambda text: text.replace(f' xmlns="{NS}"', ""),
+    lambda text: text.replace(NS, "http://www.google.com/schemas/sitemap/0.84"),
+    lambda text: text.replace(PREFIXES, ""),
+    lambda text: text.replace("lastmod>", "LastMod>"),
+    lambda text: text.replace("\n</urlset>", "<url/></urlset>"),
+]
+
+
+def copy(data, folder, **options):
+    data = at_origin(data)
+    source = Source.of_bytes("sitemap", data.encode() if isinstance(data, str) else data)
+    return tidy(source, folder, TidyOptions(**options))
+
+
+def shape(element):
+    return (
+        element.tag,
+        element.attrib,
+        (element.text or "").strip(),
+        [(shape(c), c.tail or "") for c in element],
+    )
+
+
+def entries(text):
+    return [[shape(child) for child in entry] for entry in ElementTree.fromstring(text)]
+
+
+@settings(max_examples=300)
+@given(
+    strategies.sound_sitemap(),
+    st.lists(st.sampled_from(SPOILERS), max_size=4, unique=True),
+    st.frozensets(st.sampled_from(DROPS)),
+)
+def test_nothing_is_lost_unasked_and_the_faults_are_gone(sound, spoilers, drop):
+    expected, seen = [], set()
+    for children in entries(sound):
+        loc = children[0][2]
+        repeat, blocked = loc in seen, "/no/" in loc
+        seen.add(loc)
+        if not (repeat and "duplicates" in drop) and not (blocked and "blocked" in drop):
+            ignored = ("}changefreq", "}priority") if "ignored" in drop else ()
+            expected.append([child for child in children if not child[0].endswith(ignored)])
+    spoiled = sound
+    for spoil in spoilers:
+        spoiled = spoil(spoiled)
+    with tempfile.TemporaryDirectory() as folder:
+        copy(spoiled, Path(folder), drop=drop, robots=ROBOTS)
+        written = Path(folder, "sitemap.xml").read_bytes()
+    assert entries(written) == expected
+    assert not codes(validate_sitemap(written).to_dict(), "sitemap") & set(MENDED)
+
+
+@settings(max_examples=300)
+@given(strategies.damaged_sitemap())
+def test_whatever_is_recovered_comes_out_well_formed(damaged):
+    before = validate_sitemap(damaged.encode())
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            copy(damaged, Path(folder), allow_partial=True)
+        except OptionError:
+            assert before.sitemaps[0].type != "urlset"
+            return
+        root = ElementTree.parse(Path(folder, "sitemap.xml")).getroot()
+    assert len(root.findall(f"{{{NS}}}url")) == before.sitemaps[0].url_count
+
+
+def test_order_repeats_and_credentials_are_mended_and_reported(tmp_path):
+    image = extension("image", loc="https://u:p@h/i")
+    entry = f"<url>{image}<priority>1</priority><loc>https://u:p@h/a</loc><loc>b</loc></url>"
+    result = copy(urlset('<x:y xmlns:x="urn:x"/>', entry), tmp_path)
+    text = (tmp_path / "sitemap.xml").read_text()
+    assert (
+        "<url><loc>https://h/a</loc><priority>1</priority><image:image><image:loc>https://h/i<"
+        in text
+    )
+    assert '<x:y xmlns:x="urn:x"/>' in text
+    assert result.dropped == {
+        "user names and passwords": 1,
+        "repeats of an element within an entry": 1,
+    }
+
+
+def test_a_long_file_is_split_with_an_index(tmp_path):
+    result = copy(urlset(*pages(50_001)), tmp_path, base=parse_address("https://example.com/maps"))
+    assert result.files == {"sitemap-1.xml": 50_000, "sitemap-2.xml": 1, "sitemap.xml": 2}
+    listed = [entry[0][2] for entry in entries((tmp_path / "sitemap.xml").read_text())]
+    assert listed == [f"https://example.com/maps/sitemap-{n}.xml" for n in (1, 2)]
+
+
+def test_a_large_file_is_split_below_the_size_limit(tmp_path):
+    caption = extension("image", loc="i", caption="x" * 1_000_000)
+    result = copy(urlset(*(url(path, caption) for path in pages(54))), tmp_path)
+    assert list(result.files.values()) == [52, 2, 2]
+    assert (tmp_path / "sitemap-1.xml").stat().st_size <= 52_428_800
+    assert "https://example.com/" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (urlset("/a", "/b")[:-20], {}, "only in part"),
+        (gzip.compress(urlset("/a").encode())[:-4], {}, "only in part"),
+        (index("/a.xml"), {}, "not a urlset"),
+        (urlset("/a"), {"drop": {"blocked"}}, "--robots"),
+    ],
+)
+def test_refusals_leave_nothing_behind(tmp_path, data, options, message):
+    with pytest.raises(SitemapAuditError, match=message):
+        copy(data, tmp_path / "out", **options)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_input_is_never_replaced(tmp_path):
+    path = tmp_path / "sitemap.xml"
+    path.write_text(urlset("a&b"))
+    with pytest.raises(OptionError, match="would replace"):
+        tidy(Source.of_path(path), tmp_path, TidyOptions())
+    assert [p.read_text() for p in tmp_path.iterdir()] == [urlset("a&b")]

@@ -1,0 +1,174 @@
+import gzip
+import random
+import tracemalloc
+from xml.parsers import expat
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sitemapaudit.findings import Faults
+from sitemapaudit.sitemap.reader import SitemapReader
+from tests.support import strategies
+from tests.support.documents import DECLARATION, NS, extension, link, pages, url, urlset
+
+MIB = 1024 * 1024
+
+
+def read(data, size=32768, **kwargs):
+    data = data.encode() if isinstance(data, str) else data
+    chunks = (data[start : start + size] for start in range(0, len(data), size))
+    reader = SitemapReader(chunks, Faults("sitemap", "file"), **kwargs)
+    return reader, [entry for entries in reader for entry in entries]
+
+
+def outcome(data, size=32768, **kwargs):
+    reader, entries = read(data, size, **kwargs)
+    fields = ("lastmod", "changefreq", "priority")
+    described = [
+        (e.loc, e.line, e.extensions, [(v, e.line_of(f)) for f in fields if (v := getattr(e, f))])
+        for e in entries
+    ]
+    places = {code: [e.line for e in found] for code, found in reader.faults.examples.items()}
+    return described, reader.type, reader.failure, reader.bytes.size, reader.faults.codes, places
+
+
+@pytest.fixture(autouse=True)
+def short_sniff(monkeypatch):
+    """Otherwise a small file is joined into one piece before it reaches the later stages."""
+    monkeypatch.setattr("sitemapaudit.sitemap.sniff._HEAD_LENGTH", 120)
+    monkeypatch.setattr("sitemapaudit.sitemap.decode._HEAD_BYTES", 60)
+
+
+@settings(max_examples=400)
+@given(strategies.any_file(), st.integers(1, 150))
+def test_any_chunking_gives_the_same_result(data, size):
+    assert outcome(data, size)[:5] == outcome(data)[:5]
+
+
+@settings(max_examples=400)
+@given(strategies.sound_sitemap() | strategies.damaged_sitemap(), st.sampled_from([97, 32768]))
+def test_the_shortcut_reads_as_expat_does(text, size):
+    assert outcome(text, size) == outcome(text, size, shortcut=False)
+
+
+def test_the_shortcut_is_taken():
+    _, entries = read(urlset(*pages(100)))
+    assert sum(type(entry.source).__name__ == "Match" for entry in entries) >= 98
+
+
+@settings(max_examples=500)
+@given(st.binary(max_size=300) | strategies.any_file(), st.binary(max_size=4), st.integers(0, 300))
+def test_no_bytes_make_the_reader_raise(data, noise, at):
+    reader, entries = read(data[:at] + noise + data[at:])
+    assert reader.type or (reader.failure and not entries)
+
+
+def first_error_of_expat(data):
+    try:
+        expat.ParserCreate(namespace_separator="\x01").Parse(data, True)
+    except expat.ExpatError as error:
+        return error.lineno
+    return None
+
+
+def test_well_formedness_and_the_first_errors_line_agree_with_expat(monkeypatch):
+    monkeypatch.undo()
+    sound = urlset(
+        url("https://example.com/a?x=1&amp;y=2", lastmod="2024-03-01", priority="0.5"),
+        "<!-- a & b -->",
+        url("<![CDATA[https://example.com/b?x&y]]>", extension("image", loc="https://e.com/é")),
+        url("https://example.com/c", link("de", "https://example.com/c")).replace("><", ">\n<"),
+        *(f"https://example.com{path}" for path in pages(6)),
+    )
+    chance, broken = random.Random(7), 0
+    for _ in range(3000):
+        at = chance.randrange(sound.index("<urlset") + len("<urlset "), len(sound))
+        mishap = chance.choice(["", *strategies.MISHAPS])
+        rest = sound[at if mishap else at + chance.choice([1, 5, 40, len(sound)]) :]
+        data = (sound[:at] + mishap + rest).encode()
+        expected, found = first_error_of_expat(data), read(data)[0].first_error()[0]
+        broken += expected is not None
+        assert (found is None) == (expected is None), data
+        # Prefixes are resolved once a tag is whole, so a later fault in that tag is named first.
+        assert found == expected or ":" in sound[at - 1 : at + 1], data
+    assert 1000 < broken < 2600
+
+
+def test_extensions_keep_every_child_and_attribute():
+    video = (
+        '<v:video xmlns:v="https://www.google.com/schemas/sitemap-video/1.0/"><v:tag>a</v:tag>'
+        '<v:tag>b</v:tag><v:restriction relationship="deny">DE</v:restriction>'
+        "<v:new_thing>x</v:new_thing></v:video>"
+    )
+    news = "<news:news><news:publication><news:name>N</news:name></news:publication></news:news>"
+    mobile = '<xhtml:link rel="alternate" media="handheld" href="m"/>'
+    _, (entry,) = read(urlset(url("a", video + news + mobile + link("de", "b"))))
+    assert entry.extensions.videos == [
+        {"tag": ["a", "b"], "restriction": "DE", "restrictionRelationship": "deny", "newThing": "x"}
+    ]
+    assert entry.extensions.news == {"publication": {"name": "N"}}
+    assert entry.extensions.alternates == [{"hreflang": "de", "href": "b"}]
+
+
+@pytest.mark.parametrize(
+    ("entry", "locs"),
+    [
+        ("<url><image:loc>i</image:loc><loc>a</loc><loc>b</loc></url>", ["a"]),
+        ('<url xmlns:o="urn:o"><o:loc>a</o:loc></url>', ["a"]),
+        ('<url xmlns:o="urn:o"><o:loc>o</o:loc><loc>a</loc></url>', ["a"]),
+        ("<url><loc>a</loc><url><loc>b</loc></url></url>", ["a", "b"]),
+        ("<urls><URL><Loc>a</Loc></URL></urls>", ["a"]),
+        ("<loc>a</loc>", ["a"]),
+        ("<image:image><image:loc>i</image:loc></image:image>", []),
+    ],
+)
+def test_which_address_counts(entry, locs):
+    assert [entry.loc for entry in read(urlset(entry))[1]] == locs
+
+
+def around(middle):
+    return urlset("a", middle, "b")
+
+
+HOSTILE = {
+    "deep nesting": lambda: (around("<a>" * 100_000), ["a"]),
+    "huge text": lambda: (around(url("x" * 20 * MIB)), ["a", "b"]),
+    "huge attribute": lambda: (around(f'<url a="{"x" * 20 * MIB}"/>'), ["a"]),
+    "huge comment": lambda: (around(f"<!--{'x' * 20 * MIB}-->"), ["a"]),
+    "huge entry": lambda: (around(url("c", "<image:image/>" * 200_000)), ["a", "c", "b"]),
+    "endless names": lambda: (around("".join(f"<n{n}/>" for n in range(200_000))), ["a"]),
+    "huge line": lambda: (
+        f"http://h/a\n{'x' * 20 * MIB}\nhttp://h/b",
+        ["http://h/a", "http://h/b"],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_a_hostile_file_meets_a_named_limit_in_bounded_memory(name):
+    text, locs = HOSTILE[name]()
+    data = text.encode()
+    tracemalloc.start()
+    try:
+        reader, entries = read(data)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert ([entry.loc for entry in entries], reader.failure) == (locs, "parse_error")
+    assert "reader_limit" in reader.faults.codes
+    assert peak < 19 * MIB
+
+
+@pytest.mark.parametrize("layers", [1, 2])
+def test_a_gzip_bomb_stops_at_the_limit(layers):
+    data = gzip.compress(f'{DECLARATION}<urlset xmlns="{NS}">{url("a")}'.encode())
+    data += gzip.compress(b" " * 10 * MIB) * 1000
+    reader, entries = read(gzip.compress(data) if layers == 2 else data)
+    assert (len(entries), reader.bytes.size) == (1, 50 * MIB)
+    assert reader.faults.codes == ["too_large", "truncated_at_limit"]
+
+
+def test_endless_empty_gzip_members_are_damage():
+    reader, _ = read(gzip.compress(b"") * 150_000)
+    assert reader.faults.codes == ["gzip_error"]

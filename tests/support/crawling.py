@@ -1,0 +1,113 @@
+"""Run the real `scrapy crawl` and the real `sitemapaudit`, and read what they wrote."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+FATES = ("urlsDelivered", "filteredOut", "heldByLimit", "unchanged", "resumedUrls", "dropped")
+OPTIONS = {"allowPrivateHosts": True, "requestsPerSecond": 5, "maxConcurrency": 100}
+ENVIRONMENT = {
+    **{name: value for name, value in os.environ.items() if not name.startswith("AWS_")},
+    "PYTHONPATH": str(ROOT),
+    "SCRAPY_SETTINGS_MODULE": "sitemapaudit.settings",
+    "AWS_ACCESS_KEY_ID": "dummy",
+    "AWS_SECRET_ACCESS_KEY": "dummy",
+    "AWS_DEFAULT_REGION": "us-east-1",
+    "AWS_EC2_METADATA_DISABLED": "true",
+}
+
+
+def as_text(value):
+    return json.dumps(value) if isinstance(value, dict | list) else str(value)
+
+
+def crawl_command(urls, *arguments, settings=None, **options):
+    """`urls` are entries or servers. An option that is None is left out."""
+    entries = [getattr(entry, "origin", entry) for entry in urls] if urls else None
+    command = [sys.executable, "-m", "scrapy", "crawl", "sitemaps", *map(str, arguments)]
+    for flag, values in ("-a", {**OPTIONS, "urls": entries, **options}), ("-s", settings or {}):
+        for name, value in values.items():
+            command += [flag, f"{name}={as_text(value)}"] if value is not None else []
+    return command
+
+
+def start(command, folder, env=None, **kwargs):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, cwd=folder, env=ENVIRONMENT | (env or {}), **pipes | kwargs)
+
+
+@dataclass
+class Ended:
+    code: int
+    out: str
+    log: str
+    folder: Path
+
+    @property
+    def records(self):
+        return read_lines(self.folder / "out.jsonl")
+
+    @property
+    def sites(self):
+        return [record for record in self.records if record["type"] == "site"]
+
+    @property
+    def site(self):
+        (only,) = self.sites
+        return only
+
+    @property
+    def urls(self):
+        return [record for record in self.records if record["type"] == "url"]
+
+    @property
+    def paths(self):
+        return [record["url"].removeprefix(record["site"]) for record in self.urls]
+
+
+def finish(process, folder, stdin=None):
+    try:
+        out, log = process.communicate(stdin, timeout=120)
+    finally:
+        process.kill()
+    return Ended(process.returncode, out, log, folder)
+
+
+def crawl(folder, urls, *arguments, env=None, expect=0, **options):
+    """With no further arguments, the records go to out.jsonl."""
+    command = crawl_command(urls, *(arguments or ("-O", "out.jsonl")), **options)
+    ended = finish(start(command, folder, env), folder)
+    assert ended.code == expect, ended.log
+    return ended
+
+
+def cli(folder, *arguments, stdin="", env=None):
+    command = [sys.executable, "-m", "sitemapaudit", *map(str, arguments)]
+    return finish(start(command, folder, env, stdin=subprocess.PIPE), folder, stdin)
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def assert_reconciles(site, urls):
+    totals = site["totals"]
+    assert totals["urlsDelivered"] == len([url for url in urls if url["change"] != "removed"])
+    assert len({url["url"] for url in urls}) == len(urls)
+    listed = sum(file["urlCount"] for file in site["sitemaps"])
+    assert listed == totals["urlsFound"] + totals["duplicates"]
+    if urls:
+        assert sum(totals[fate] for fate in FATES) == totals["urlsFound"]
+
+
+def codes(site, scope=None):
+    return {finding["code"] for finding in site["findings"] if scope in (None, finding["scope"])}
+
+
+def finding(site, code):
+    (found,) = [finding for finding in site["findings"] if finding["code"] == code]
+    return found

@@ -1,0 +1,27 @@
+"""Check texts through the offline checker."""
+
+from sitemapaudit.offline.check import check_layout
+from sitemapaudit.offline.layout import Layout
+from sitemapaudit.offline.sources import Source
+from sitemapaudit.urls import parse_address
+
+ORIGIN = "https://example.com"
+
+
+def at_origin(data):
+    return data.replace("{origin}", ORIGIN) if isinstance(data, str) else data
+
+
+def check(sitemap=None, robots=None, llms=None, address=f"{ORIGIN}/sitemap.xml"):
+    def source(name, data):
+        data = at_origin(data)
+        return (
+            None
+            if data is None
+            else Source.of_bytes(name, data.encode() if isinstance(data, str) else data)
+        )
+
+    sitemaps = [] if sitemap is None else [source("sitemap.xml", sitemap)]
+    layout = Layout(sitemaps, source("robots.txt", robots), source("llms.txt", llms))
+    layout.address = parse_address(address)
+    return check_layout(layout).to_dict()

@@ -1,0 +1,107 @@
+"""Components as a Scrapy user would write them. Tests enable them through settings."""
+
+import asyncio
+import json
+from collections import Counter
+from pathlib import Path
+
+from itemadapter import ItemAdapter
+from scrapy import signals
+from scrapy.exceptions import DropItem
+
+from sitemapaudit.sitemap import urlset
+
+
+class Plain:
+    def open_spider(self):
+        self.seen = []
+
+    def process_item(self, item):
+        adapter = ItemAdapter(item)
+        self.seen.append(adapter.asdict())
+        if adapter["type"] == "url":
+            adapter["lastmodRaw"] = "changed"
+        return item
+
+    def close_spider(self):
+        Path("seen.json").write_text(json.dumps(self.seen))
+
+
+class AsyncWithSpider:
+    async def process_item(self, item, spider):
+        await asyncio.sleep(0)
+        return {**ItemAdapter(item).asdict(), "spider": spider.name}
+
+
+class Picky:
+    """Drops every page whose number ends in 1, and fails on page 2."""
+
+    def process_item(self, item):
+        url = ItemAdapter(item).get("url", "")
+        if url.endswith("1"):
+            raise DropItem("unwanted")
+        if url.endswith("/2"):
+            raise ValueError("a bug")
+        return item
+
+
+class Listener:
+    @classmethod
+    def from_crawler(cls, crawler):
+        listener = cls()
+        listener.counts, listener.stats = Counter(), crawler.stats
+        for name in ("item_scraped", "item_dropped", "item_error", "engine_stopped"):
+            crawler.signals.connect(getattr(listener, name), getattr(signals, name))
+        return listener
+
+    async def item_scraped(self, response, item):
+        self.counts["scraped"] += ItemAdapter.is_item(item) and response is not None
+
+    def item_dropped(self, item, exception, **kwargs):
+        self.counts[type(exception).__name__] += 1
+
+    def item_error(self, failure):
+        self.counts[failure.type.__name__] += 1
+
+    def engine_stopped(self):
+        self.counts["stat"] = self.stats.get_value("item_scraped_count")
+        Path("heard.json").write_text(json.dumps(self.counts))
+
+
+class ItemsOnlyMiddleware:
+    async def process_spider_output(self, response, result):
+        async for thing in result:
+            if not ItemAdapter.is_item(thing) or not ItemAdapter(thing).get("url", "").endswith(
+                "0"
+            ):
+                assert not isinstance(thing, list)
+                yield thing
+
+
+class FailingMiddleware:
+    def process_response(self, request, response):
+        if request.url.endswith("/one.xml"):
+            raise RuntimeError("a bug")
+        return response
+
+
+class OddOnly:
+    def __init__(self, feed_options):
+        pass
+
+    def accepts(self, item):
+        return ItemAdapter(item).get("url", "0")[-1] in "13579"
+
+
+class Sabotage:
+    """Plants a bug in the reader."""
+
+    def __init__(self):
+        take = urlset.SitemapDocument.take
+
+        def take_or_explode(document, node):
+            if "explode" in node.value:
+                raise RuntimeError("planted")
+            take(document, node)
+
+        urlset.SitemapDocument.take = take_or_explode

@@ -1,0 +1,35 @@
+"""The docs are true to the code, as far as a test can tell."""
+
+import re
+import sys
+
+import pytest
+
+from sitemapaudit.feeds.schema import column_types
+from tests.support.crawling import ROOT, finish, start
+from tools.generate import generated
+
+PAGES = [ROOT / "README.md", ROOT / "exports/README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def test_generated_files_are_current():
+    stale = [path.name for path, text in generated().items() if path.read_text("utf-8") != text]
+    assert stale == [], "run `make docs`"
+
+
+def test_every_field_is_described():
+    text = (ROOT / "docs/records.md").read_text("utf-8")
+    assert [name for name in column_types() if f"`{name}`" not in text] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"`[^`]*`", "", page.read_text("utf-8"))
+    targets = re.findall(r"\]\((?!http)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_demo_gives_what_the_readme_shows(tmp_path):
+    ended = finish(start([sys.executable, "-m", "demo"], tmp_path), tmp_path)
+    (shown,) = re.findall(r"partial, \d+ URLs, score \d+", (ROOT / "README.md").read_text("utf-8"))
+    assert (ended.code, shown in ended.log) == (0, True)
