@@ -21,11 +21,13 @@ setup(
     package_data={"sitemapaudit": ["py.typed", "rules.toml"]},
     install_requires=[
         "aiohttp>=3.13.3,<4",
+        "filelock>=3.16",
         "idna>=3.7",
         "itemadapter>=0.12",
         "markdown-it-py>=3",
         "msgspec>=0.19",
         "parsel>=1.10",
+        "platformdirs>=4",
         "protego>=0.7",
         "publicsuffixlist>=1.0",
         "pyarrow>=17",

@@ -32,6 +32,8 @@ class AuditPipeline(ABC):
         return item
 
     def process_item_batch(self, items: list[UrlItem]) -> Drops:
+        if items[0].change == "removed":  # It is not listed, so there is nothing to check.
+            return {}
         return self.process_urls(self.audits[items[0].input], items) or {}
 
     @abstractmethod

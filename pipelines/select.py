@@ -22,6 +22,14 @@ class HeldByLimit(QuietDrop):
     pass
 
 
+class Resumed(QuietDrop):
+    pass
+
+
+class Unchanged(QuietDrop):
+    pass
+
+
 class NotExtracted(QuietDrop):
     pass
 
@@ -29,6 +37,8 @@ class NotExtracted(QuietDrop):
 _PIPELINE_FAILED = "A pipeline failed on some URLs, which count as dropped. The log shows why."
 _DROPS: dict[Withheld, type[QuietDrop]] = {
     "filtered_out": FilteredOut,
+    "resumed": Resumed,
+    "unchanged": Unchanged,
     "held_by_limit": HeldByLimit,
     "not_extracted": NotExtracted,
 }
@@ -46,11 +56,16 @@ class SelectPipeline(AuditPipeline):
         return {_DROPS[why]: withheld for why, withheld in audit.withhold(items).items()}
 
     def item_dropped(self, item: object, exception: Exception) -> None:
-        if type(item) is UrlItem and not isinstance(exception, QuietDrop):
-            self.audits[item.input].selection.release(item)
+        if type(item) is UrlItem:
+            self.item_dropped_batch([item], exception)
+
+    def item_dropped_batch(self, items: list[UrlItem], exception: Exception) -> None:
+        if not isinstance(exception, QuietDrop):
+            for item in items:
+                self.audits[item.input].selection.release(item)
 
     def item_error(self, item: object) -> None:
-        if type(item) is not UrlItem:
+        if type(item) is not UrlItem or item.change == "removed":
             return
         audit = self.audits[item.input]
         if not audit.selection.release(item):

@@ -136,9 +136,9 @@ class UrlItem(Record, tag_field="type", tag="url"):
     lastmod_raw: str | None
     changefreq: str | None
     priority: float | None
-    sitemap_url: str
-    line: int
-    source_format: SourceFormat
+    sitemap_url: str | None
+    line: int | None
+    source_format: SourceFormat | None
     checked_at: Timestamp
     images: list[Image] = []
     image_count: int = 0

@@ -23,7 +23,9 @@ _LINK = re.compile(
     r"[*_]{0,2}"
 )
 _MEANT_AS_LINK = re.compile(r"<?https?://|\[(?![ xX]\] )|[^\[\]]*+\]\(")
-_BASE_URL = re.compile(r"^[\s>*_-]*+base url[*_]*:[\s*_<`]*https?://", re.IGNORECASE | re.MULTILINE)
+_BASE_URL = re.compile(
+    r"^[ \t>*_-]*+base url[*_]*+:[\s*_<`]*+https?://", re.IGNORECASE | re.MULTILINE
+)
 _HAS_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 
 

@@ -1,14 +1,16 @@
 """Objects in S3, reached with Scrapy's usual AWS settings."""
 
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Self
+from typing import IO, Any, Self
 from urllib.parse import urlsplit
 
 from sitemapaudit.errors import StorageError
-from sitemapaudit.storage import Settings
+from sitemapaudit.storage import Opened, Settings
 from sitemapaudit.text import excerpt
 
 
@@ -57,9 +59,40 @@ class S3Object:
     def __str__(self) -> str:
         return excerpt(f"s3://{self.bucket}/{self.key}")
 
-    def write(self, data: bytes) -> None:
+    def child(self, name: str) -> "S3Object":
+        return S3Object(self.client, self.bucket, f"{self.key.rstrip('/')}/{name}".lstrip("/"))
+
+    def names(self) -> list[str]:
+        prefix = self.child("").key
+        with self._reporting():
+            pages = self.client.get_paginator("list_objects_v2").paginate(
+                Bucket=self.bucket, Prefix=prefix, Delimiter="/"
+            )
+            return [o["Key"].removeprefix(prefix) for p in pages for o in p.get("Contents", ())]
+
+    def open(self) -> Opened | None:
+        with self._reporting(unless=("NoSuchKey",)):
+            answer = self.client.get_object(Bucket=self.bucket, Key=self.key)
+            file = tempfile.TemporaryFile()  # noqa: SIM115
+            shutil.copyfileobj(answer["Body"], file)
+            file.seek(0)
+            return Opened(file, answer["ETag"])
+        return None
+
+    def write(self, data: bytes | IO[bytes]) -> None:
         with self._reporting():
             self.client.put_object(Bucket=self.bucket, Key=self.key, Body=data)
+
+    def replace(self, data: IO[bytes], version: str | None) -> bool:
+        condition = {"IfMatch": version} if version else {"IfNoneMatch": "*"}
+        with self._reporting(unless=("PreconditionFailed", "ConditionalRequestConflict")):
+            self.client.put_object(Bucket=self.bucket, Key=self.key, Body=data, **condition)
+            return True
+        return False
+
+    def delete(self) -> None:
+        with self._reporting():
+            self.client.delete_object(Bucket=self.bucket, Key=self.key)
 
     def check_writable(self) -> None:
         """Starting an upload needs the same permission as storing one, and creates no object."""
@@ -75,14 +108,16 @@ class S3Object:
                 return  # Aborting is a permission of its own, and storing does not need it.
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _reporting(self, unless: tuple[str, ...] = ()) -> Iterator[None]:
         from botocore.exceptions import BotoCoreError, ClientError
 
         try:
             yield
         except ClientError as error:
             found = error.response.get("Error", {})
+            if found.get("Code") in unless:
+                return
             reason = f"{found.get('Message')} ({found.get('Code')})"
             raise StorageError(f"{self}: {excerpt(reason)}") from error
-        except BotoCoreError as error:
+        except (BotoCoreError, OSError) as error:
             raise StorageError(f"{self}: {excerpt(str(error))}") from error

@@ -28,6 +28,7 @@ DOWNLOAD_DELAY_JITTER = 0
 DOWNLOADER_MIDDLEWARES = {
     "sitemapaudit.crawl.failures.FailureMiddleware": 40,
     "sitemapaudit.crawl.robots_cache.RobotsCacheMiddleware": 920,
+    "sitemapaudit.crawl.conditional.ConditionalMiddleware": 930,
     "sitemapaudit.crawl.throttle.ThrottleMiddleware": 950,
     # Each site's plan does these jobs itself, because it reports on them.
     "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
@@ -61,7 +62,7 @@ EXTENSIONS = {
     "sitemapaudit.crawl.stats.BatchStats": 0,
     "sitemapaudit.feeds.export.CheckedFeedExporter": 0,
     "sitemapaudit.crawl.progress.ProgressLog": 10,
-    "sitemapaudit.crawl.summary.RunSummary": 20,
+    "sitemapaudit.crawl.ending.Ending": 20,
     "scrapy.extensions.corestats.CoreStats": None,
     "scrapy.extensions.feedexport.FeedExporter": None,
     "scrapy.extensions.logstats.LogStats": None,

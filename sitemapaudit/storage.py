@@ -1,5 +1,6 @@
-"""Small files, such as a summary, at a path or in S3. Each is replaced whole or not at all."""
+"""Files at a path or in S3, such as summaries and state. Each is replaced whole or not at all."""
 
+import io
 import os
 import shutil
 import uuid
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, Protocol
+from typing import IO, Any, NamedTuple, Protocol
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -19,10 +20,28 @@ class Settings(Protocol):
     def get(self, name: str, /) -> Any: ...
 
 
+class Opened(NamedTuple):
+    file: IO[bytes]
+    version: str
+
+
 class Location(Protocol):
     """Every method raises `StorageError`."""
 
-    def write(self, data: bytes) -> None: ...
+    def child(self, name: str) -> "Location": ...
+
+    def names(self) -> list[str]:
+        """Those of the files directly below it."""
+
+    def open(self) -> Opened | None:
+        """None if it does not exist. Later changes do not show in what was opened."""
+
+    def write(self, data: bytes | IO[bytes]) -> None: ...
+
+    def replace(self, data: IO[bytes], version: str | None) -> bool:
+        """Write only if it is still that version, or with None, if it does not exist yet."""
+
+    def delete(self) -> None: ...
 
     def check_writable(self) -> None:
         """Find out what can be known without touching it."""
@@ -36,8 +55,21 @@ def open_location(address: str, settings: Settings) -> Location:
     return LocalFile(local_path(address))
 
 
+def read_all(location: Location) -> bytes | None:
+    if (opened := location.open()) is None:
+        return None
+    with opened.file:
+        return opened.file.read()
+
+
 def local_path(address: str) -> Path:
     return Path(url2pathname(urlsplit(address).path) if address.startswith("file:") else address)
+
+
+def sync(path: Path) -> None:
+    """State is committed on the strength of a stored file, so that must survive a power cut."""
+    with path.open("ab") as file:
+        os.fsync(file.fileno())
 
 
 class Replacement:
@@ -52,8 +84,7 @@ class Replacement:
     def commit(self) -> None:
         try:
             self.file.close()
-            with self._draft.open("rb+") as written:
-                os.fsync(written.fileno())
+            sync(self._draft)
             if self._path.exists():
                 shutil.copymode(self._path, self._draft)
             self._draft.replace(self._path)
@@ -89,6 +120,10 @@ def is_device(path: Path) -> bool:
     return (path.parts[:2] == ("/", "dev") and path.parts[2:3] != ("shm",)) or path.is_fifo()
 
 
+def _version(status: os.stat_result) -> str:
+    return f"{status.st_ino}-{status.st_mtime_ns}-{status.st_size}"
+
+
 @dataclass(frozen=True, slots=True)
 class LocalFile:
     path: Path
@@ -96,9 +131,39 @@ class LocalFile:
     def __str__(self) -> str:
         return excerpt(str(self.path))
 
-    def write(self, data: bytes) -> None:
+    def child(self, name: str) -> "LocalFile":
+        return LocalFile(self.path / name)
+
+    def names(self) -> list[str]:
+        with self._reporting():
+            return sorted(path.name for path in self.path.glob("[!.]*") if path.is_file())
+
+    def open(self) -> Opened | None:
+        with self._reporting():
+            try:
+                file = self.path.open("rb")
+            except FileNotFoundError:
+                return None
+            return Opened(file, _version(os.fstat(file.fileno())))
+
+    def write(self, data: bytes | IO[bytes]) -> None:
         with self._reporting(), replacing(self.path) as file:
-            file.write(data)
+            shutil.copyfileobj(io.BytesIO(data) if isinstance(data, bytes) else data, file)
+
+    def replace(self, data: IO[bytes], version: str | None) -> bool:
+        from filelock import FileLock
+
+        with self._reporting():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.path.parent / ".lock"):
+                if version != (_version(self.path.stat()) if self.path.exists() else None):
+                    return False
+                self.write(data)
+                return True
+
+    def delete(self) -> None:
+        with self._reporting():
+            self.path.unlink(missing_ok=True)
 
     def check_writable(self) -> None:
         with self._reporting():

@@ -7,7 +7,12 @@ import re
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 )
-_CREDENTIALS = re.compile(r"(?<=//)[^/?#\s<>\"]*@")
+# A password may hold a raw / ? or #; what follows the colon is then no port.
+_SECRET = r"(?:[^/:@\[\s]*+:(?!//|\d*+[/?#])[^@\s]*+(?=@))?+(?:[^/?#@\s]*+@)++"
+_CREDENTIALS = re.compile(rf"(?<=//){_SECRET}")
+_OWN_CREDENTIALS = re.compile(
+    rf"^(?:((?:[a-z][a-z0-9+.-]*+:)?//)|(?!mailto:)(?=[^/:@]*+:)){_SECRET}", re.IGNORECASE
+)
 _HTML_START = re.compile(
     r"\s*+(?:<\?[^>]*+>\s*+|<!--.*?-->\s*+)*+"
     r"<(?:!doctype\s+html|html|head|body|meta|title|script|link|style|frameset)[\s>/]",
@@ -27,6 +32,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def strip_credentials(url: str) -> str:
+    """`url` without its own user name and password, and otherwise as it is."""
+    return _OWN_CREDENTIALS.sub(r"\1", url) if "@" in url else url
+
+
 def without_credentials(text: str) -> str:
     """`text` without the user name and password of any address in it."""
     return _CREDENTIALS.sub("", text) if "@" in text else text
@@ -34,7 +44,7 @@ def without_credentials(text: str) -> str:
 
 def excerpt(text: str, limit: int = 300) -> str:
     """A short, printable quotation that gives away no password."""
-    text = without_credentials(text).strip()
+    text = without_credentials(strip_credentials(text[: 4096 + limit].strip()))
     return printable(text if len(text) <= limit else text[: limit - 1] + "…")
 
 

@@ -13,7 +13,6 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 _AUTHORITY = re.compile(r"(https?)://(?:[^/?#]*@)?([^/?#]*)", re.IGNORECASE)
 _HOST_AND_PORT = re.compile(r"(\[[0-9a-fA-F:.]+\]|[^\s:\[\]]{1,253})(?::([0-9]{0,5}))?")
 _HOSTNAME = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
-_LEADING_CREDENTIALS = re.compile(r"^((?:[A-Za-z][A-Za-z0-9+.-]*:)?//)[^/?#]*@")
 _SITEMAP_ENDINGS = (".xml", ".gz", ".rss", ".atom", ".txt")
 _NOT_SITEMAPS = ("robots.txt", "llms.txt", "llms-full.txt")
 
@@ -86,11 +85,6 @@ def target_of(url: str) -> str:
     if address := parse_address(f"http:{url}" if url.startswith("//") else url):
         return address.target
     return "/" + url.partition("#")[0].removeprefix("/")
-
-
-def strip_credentials(url: str) -> str:
-    """`url` without its own user name and password, and otherwise as it is."""
-    return _LEADING_CREDENTIALS.sub(r"\1", url, count=1) if "@" in url else url
 
 
 def same_domain(one: Address, other: Address) -> bool:

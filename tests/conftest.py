@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.scenarios import case_of, crawl_together
 from tests.support.servers import Server
+from tests.support.services import s3_server
 
 settings.register_profile(
     "seeded",
@@ -35,3 +36,9 @@ def run(request, _runs, tmp_path):
         alike = dict.fromkeys(case for case in cases if case and case.options == own.options)
         _runs.update(crawl_together(list(alike), tmp_path))
     return _runs[own]
+
+
+@pytest.fixture(scope="module")
+def s3(tmp_path_factory):
+    with s3_server(tmp_path_factory.mktemp("s3")) as server:
+        yield server

@@ -12,6 +12,7 @@ from sitemapaudit.crawl.throttle import pause_secs
 from sitemapaudit.dates import parse_w3c, parse_w3c_in_full
 from sitemapaudit.discovery.entries import distinct_entries, read_entry
 from sitemapaudit.globs import UrlFilter
+from sitemapaudit.text import strip_credentials
 
 
 @pytest.mark.parametrize(
@@ -130,3 +131,16 @@ def test_public_addresses(address):
 )
 def test_retry_after(header, seconds):
     assert pause_secs(header, datetime(2025, 1, 1, tzinfo=UTC)) == seconds
+
+
+@pytest.mark.parametrize(
+    ("text", "safe"),
+    [
+        ("https://ann:p@ss@h/a@b", "https://h/a@b"),
+        ("https://ann:se/cret@h/a", "https://h/a"),
+        ("ann:secret@h/a.xml", "h/a.xml"),
+        *[(text, text) for text in ("https://h:81/a@b", "https://h/a:b@c", "mailto:a@b", "/a:b@c")],
+    ],
+)
+def test_credentials(text, safe):
+    assert strip_credentials(text) == safe

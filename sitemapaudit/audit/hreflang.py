@@ -32,7 +32,7 @@ class ReturnLinks:
         # With no file name, SQLite keeps a small cache and spills to a file that it deletes.
         self._db = sqlite3.connect("")
         self._db.executescript(_SCHEMA)
-        self._pages: list[tuple[int, int, str, str, int]] = []
+        self._pages: list[tuple[int, int, str, str | None, int | None]] = []
         self._clusters: dict[str, list[int]] = {}
 
     def add(self, item: UrlItem) -> None:

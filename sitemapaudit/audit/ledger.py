@@ -24,6 +24,7 @@ class FileLedger:
         self.skipped: Counter[Skipped] = Counter()
         self.judged = 0
         self.read = 0
+        self.read_in_part = 0
         self.weight = 0.0
         self.urls_listed = 0
         self.refused = False
@@ -47,6 +48,7 @@ class FileLedger:
         self.files_by_code.update(file.issues)
         self.judged += 1
         self.read += file.was_read
+        self.read_in_part += file.was_read and file.failure is not None
         self.weight += weight("sitemap", file.issues)
         self.urls_listed += file.url_count
         if file.failure:

@@ -14,7 +14,7 @@ from sitemapaudit.items import FileType, Sample, SitemapFile, SourceFormat, UrlI
 from sitemapaudit.rules import CATALOGUE
 from sitemapaudit.sitemap.entry import Entry
 from sitemapaudit.sitemap.reader import SitemapReader
-from sitemapaudit.urls import strip_credentials
+from sitemapaudit.text import strip_credentials, without_credentials
 
 if TYPE_CHECKING:
     from sitemapaudit.audit.site import SiteAudit
@@ -26,6 +26,7 @@ MAX_LEVELS = 5
 
 _BATCH = 400
 _SAMPLES = 3
+_LONGEST_SHOWN = 4096
 _FORMATS: dict[FileType | None, SourceFormat] = {"rss": "rss", "atom": "atom", "text": "text"}
 
 OnChild = Callable[[Entry, str | None], None]
@@ -74,7 +75,7 @@ class Listing:
         if not self._entries:
             items, entries = self._batch
             self._entries = dict(zip(map(id, items), entries, strict=True))
-        return self._entries.get(id(item)) or Entry(item.url, item.line)
+        return self._entries.get(id(item)) or Entry(item.url, item.line or 0)
 
     def _portions(self, chunk: list[Entry]) -> Iterator[list[Entry]]:
         """Runs of one kind of entry, none so long that it would be read past a limit on URLs."""
@@ -85,7 +86,7 @@ class Listing:
         for _, run in groupby(chunk, attrgetter("is_sitemap")):
             entries = list(run)
             while entries:
-                size = int(min(max(self._audit.selection.room, 1), _BATCH))
+                size = int(min(max(self._audit.selection.reach, 1), _BATCH))
                 yield entries[:size]
                 entries = entries[size:]
 
@@ -102,6 +103,7 @@ class Listing:
                 site, typed, entry.loc, lastmod, raw, None, None, listed_in, entry.line, source, now
             )  # fmt: skip
             if fault:
+                item.lastmod_raw = without_credentials(raw or "")
                 item.issues.append(fault)
             if entry.changefreq is not None or entry.priority is not None:
                 _add_hints(item, entry)
@@ -115,7 +117,9 @@ class Listing:
                 self._news += found.news is not None
             items.append(item)
         file.url_count += len(items)
-        file.samples += [Sample(i.url, i.lastmod) for i in items[: _SAMPLES - len(file.samples)]]
+        file.samples += [
+            Sample(i.url[:_LONGEST_SHOWN], i.lastmod) for i in items[: _SAMPLES - len(file.samples)]
+        ]
         self._batch, self._entries = (items[:], entries), {}
         return items
 

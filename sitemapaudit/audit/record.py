@@ -41,15 +41,8 @@ def site_record(audit: SiteAudit) -> SiteItem:
 def _totals(audit: SiteAudit) -> Totals:
     totals, files = audit.totals, audit.files
     totals.urls_found = files.urls_listed - totals.duplicates
-    # What is unaccounted for was dropped by a user's pipeline, before ours or after them.
-    totals.dropped = totals.urls_found - (
-        totals.urls_delivered
-        + totals.filtered_out
-        + totals.held_by_limit
-        + totals.unchanged
-        + totals.resumed_urls
-        + audit.selection.not_extracted
-    )
+    # A user's pipeline may also stand before ours, and drop URLs that selection never sees.
+    totals.dropped += totals.urls_found - audit.selection.considered
     totals.issues_by_code = dict(sorted(audit.validator.faults.counts.items()))
     totals.sitemap_issues_by_code = dict(sorted(files.files_by_code.items()))
     totals.sitemaps_listed, totals.sitemaps_read = files.listed, files.read
@@ -80,7 +73,13 @@ def _add_findings(record: SiteItem, audit: SiteAudit) -> None:
         faults.add("no_sitemap")
     elif record.status in ("ok", "partial") and not record.complete:
         faults.add("partial_read", value=coverage(audit))
-    elif record.complete and audit.files.read and not record.urls_found:
+    files = audit.files
+    only_empty = files.failures.total() <= files.files_by_code["empty"] > 0
+    if (
+        not record.urls_found
+        and not reached_a_limit(audit)
+        and (only_empty or (record.complete and files.read))
+    ):
         faults.add("no_urls")
     robots_is_known = robots and not robots.bot_wall and robots.interpretation != "disallow_all"
     if robots_is_known and audit.discovery.found_via and not audit.discovery.in_robots:

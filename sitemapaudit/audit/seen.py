@@ -1,50 +1,16 @@
 """Remember millions of URLs in a dozen bytes each, and notice exact and near repeats."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import repeat
 from typing import NamedTuple
 
-from xxhash import xxh3_128_digest
-
+from sitemapaudit.digests import DigestTable
 from sitemapaudit.urls import parse_address
 
 _PARTS = re.compile(r"([A-Za-z]+://[^/?#]*)?([^?#]*)([^#]*)(.*)", re.DOTALL)
 _MAX_FORMS = 4096
 _OTHER_FORM = b"\xff\xff"
-
-
-class DigestTable:
-    """Maps texts, known by 80 bits of a hash, to short values.
-
-    16 bits choose a bucket, and a bucket is one byte string of the other 64 bits and the values.
-    A `set` of integers would take six times the memory.
-    """
-
-    def __init__(self) -> None:
-        self._buckets: dict[bytes, bytes] = {}
-
-    def add(self, text: str) -> bool:
-        """Whether `text` is new."""
-        return not self.add_all([text], [b""])
-
-    def add_all(self, texts: Iterable[str], values: Iterable[bytes]) -> list[tuple[int, bytes]]:
-        """Store each new text with its value. For the others: the position and the older value."""
-        buckets, known = self._buckets, []
-        digests = map(xxh3_128_digest, map(str.encode, texts))
-        for position, (digest, value) in enumerate(zip(digests, values, strict=True)):
-            slot, tag = digest[:2], digest[8:]
-            bucket = buckets.get(slot, b"")
-            if (at := bucket.find(tag)) < 0:
-                buckets[slot] = bucket + (tag + value)
-            else:
-                known.append((position, bucket[at + 8 : at + 8 + len(value)]))
-        return known
-
-    def get(self, text: str, size: int = 0) -> bytes | None:
-        digest = xxh3_128_digest(text.encode())
-        _, found, rest = self._buckets.get(digest[:2], b"").partition(digest[8:])
-        return rest[:size] if found else None
 
 
 class _Form(NamedTuple):
@@ -82,10 +48,10 @@ class SeenUrls:
 
     def __contains__(self, url: str) -> bool:
         host, path, query, form = _take_apart(url)
-        first = self._first_forms.get(host + path + query, 2)
+        first = self._first_forms.get_all([host + path + query], 2)[0]
         if first is None:
             return False
-        return first == self._numbers.get(form) or self._later_forms.get(url) is not None
+        return first == self._numbers.get(form) or url in self._later_forms
 
     def _keys_and_numbers(self, urls: list[str]) -> tuple[list[str], list[bytes]]:
         host, _, _, (origin, _, _) = _take_apart(urls[0])

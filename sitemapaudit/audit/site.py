@@ -55,6 +55,7 @@ class SiteAudit:
         self._judges: dict[RobotsPolicy, Judge] = {}
 
         self.stop: Stop | None = None
+        self.stop_detail: str | None = None
         self.dead_end: tuple[Literal["invalid", "unreachable"], str] | None = None
         self.warnings: list[str] = []
         self.not_checked: list[NotChecked] = []
@@ -116,11 +117,12 @@ class SiteAudit:
     def withhold(self, items: list[UrlItem]) -> dict[Withheld, list[UrlItem]]:
         back = self.selection.withhold(items)
         if "held_by_limit" in back and self.stop is None:
-            self.stop = self.selection.limit_reached
+            self.stop = self.selection.limit
         return back
 
     def finish(self) -> Iterator[None]:
         """Run the checks that need every file. Each None is a chance to pause."""
+        self.selection.settle()
         if links := self.validator.return_links:
             try:
                 for _ in links.check(self.seen, self.faults):

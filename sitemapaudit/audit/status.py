@@ -23,6 +23,7 @@ def status_of(audit: SiteAudit) -> tuple[Status, str | None]:
         return audit.dead_end
     if audit.stop and audit.stop is not Stop.SITE_URL_LIMIT:
         reason = f"Reading stopped because {audit.stop.value}."
+        reason += f" {audit.stop_detail}" if audit.stop_detail else ""
         return "partial", reason if audit.stop is Stop.ERROR or not files.read else None
     if files.read or not audit.checks.sitemaps:
         return "partial" if files.failures else "ok", None
@@ -45,7 +46,9 @@ def reached_a_limit(audit: SiteAudit) -> bool:
 
 
 def coverage(audit: SiteAudit) -> str:
-    return f"{audit.files.read:,} of {counted(audit.files.listed, 'listed file')} read"
+    files = audit.files
+    in_part = f" ({files.read_in_part:,} only in part)" if files.read_in_part else ""
+    return f"{files.read:,} of {counted(files.listed, 'listed file')} read{in_part}"
 
 
 def warnings_of(audit: SiteAudit, status: Status, *, complete: bool) -> list[str]:
@@ -60,6 +63,6 @@ def warnings_of(audit: SiteAudit, status: Status, *, complete: bool) -> list[str
         warnings.append(f"maxSitemapsPerSite left out {counted(left_out, 'file')}.")
     if status == "blocked":
         warnings.append("The site may well have a sitemap: a browser may get through.")
-    if not complete and (audit.files.listed or status == "partial"):
+    if not complete and audit.files.listed:
         warnings.append(f"{coverage(audit)}: counts are minimums and the score is provisional.")
     return warnings

@@ -9,6 +9,7 @@ class Stop(Enum):
     SITE_DEADLINE = "maxSiteSecs ran out"
     RUN_DEADLINE = "maxRunSecs ran out"
     SHUTDOWN = "the run was told to end"
+    STATE = "its stored state cannot be used"
     ERROR = "of an unexpected error, which the log shows"
 
     @property

@@ -104,7 +104,7 @@ class Validator:
                 self.return_links = ReturnLinks()
             self.return_links.add(item)
 
-    def _flag(self, item: UrlItem, code: str, line: int, value: str) -> None:
+    def _flag(self, item: UrlItem, code: str, line: int | None, value: str) -> None:
         """A code counts once for a URL, however often the URL earns it."""
         if code not in item.issues:
             item.issues.append(code)

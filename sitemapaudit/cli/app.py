@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from sitemapaudit import __version__
-from sitemapaudit.cli import check, robots, tidy
+from sitemapaudit.cli import batch, check, robots, tidy
+from sitemapaudit.cli.flags import with_bare_booleans, with_option_flags
 from sitemapaudit.errors import SitemapAuditError
 from sitemapaudit.text import printable
 
@@ -42,8 +43,13 @@ def _options(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    arguments = sys.argv[1:]
+    # To describe the spider's options takes a while, and the offline commands are to start at once.
+    if arguments[:1] not in (["check"], ["tidy"], ["robots"]):
+        app.command()(with_option_flags(batch.batch, but=("urls", "urls_file", *batch.UNFIT)))
+        arguments = with_bare_booleans(arguments)
     try:
-        app(prog_name="sitemapaudit")
+        app(arguments, prog_name="sitemapaudit")
     except SitemapAuditError as error:
         typer.echo(f"error: {printable(str(error))}", err=True)
         sys.exit(error.exit_code)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from sitemapaudit.errors import OptionError
-from sitemapaudit.text import excerpt
+from sitemapaudit.text import decode_saved, excerpt
 
 _ACCESS = {
     "allowed": "good",
@@ -41,7 +41,10 @@ def robots(
         agents = agent_names(",".join(agent or ()))
     except ValueError as error:
         raise OptionError(f"--agent {error}: it must be letters, digits, _ and -.") from None
-    parsed = RobotsTxt.parse(Source.named(file).read(MAX_BYTES))
+    data = Source.named(file).read(MAX_BYTES)
+    parsed = RobotsTxt.parse(data)
+    if not parsed.group_count and decode_saved(data).lstrip().startswith("<"):
+        raise OptionError(f"{excerpt(file)} is XML or HTML, not a robots.txt.")
 
     if not urls:
         table = bot_table(parsed, with_extra_bots(agents))

@@ -64,13 +64,19 @@ class InlineDelivery:
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
+        self.starting: asyncio.Future[Request | None] | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        async for request in deliver(self._crawler, start):
+        """At Ctrl-C Scrapy cancels this, which must not happen halfway through a record."""
+        requests = deliver(self._crawler, start)
+        while True:
+            self.starting = asyncio.ensure_future(anext(requests, None))
+            if (request := await asyncio.shield(self.starting)) is None:
+                return
             yield request
 
     async def process_spider_output(
@@ -85,6 +91,9 @@ class LastCallProcessor(ItemPipelineManager):
 
     async def close_spider_async(self) -> None:
         if self.crawler:
+            delivery = self.crawler.get_spider_middleware(InlineDelivery)
+            if delivery and delivery.starting:
+                await asyncio.wait([delivery.starting])
             await self.crawler.signals.send_catch_log_async(last_call)
         await super().close_spider_async()
 

@@ -8,9 +8,7 @@ import asyncio
 import ssl
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from tempfile import SpooledTemporaryFile
 from time import monotonic
-from typing import IO, cast
 
 import aiohttp
 from scrapy import Request
@@ -23,10 +21,9 @@ from yarl import URL
 from sitemapaudit.crawl.guard import AddressGuard, PrivateAddressError
 from sitemapaudit.crawl.interrupt import SiteStoppedError
 from sitemapaudit.crawl.messages import AnswerResponse, fetch_of, header_dict, interrupter_of
-from sitemapaudit.discovery.steps import Answer
+from sitemapaudit.discovery.steps import Answer, spool
 from sitemapaudit.urls import parse_address
 
-_IN_MEMORY_BYTES = 256 * 1024
 _ERROR_BODY_BYTES = 128 * 1024
 _MAX_HEADER_BYTES = 64 * 1024
 _KEEPALIVE_SECS = 3
@@ -53,7 +50,7 @@ class SpoolingHandler(BaseDownloadHandler):
 
     async def download_request(self, request: Request) -> Response:
         fetch = fetch_of(request)
-        answer = Answer(body=cast("IO[bytes]", SpooledTemporaryFile(_IN_MEMORY_BYTES)))  # noqa: SIM115
+        answer = Answer(body=spool())
         limit = fetch.max_bytes if fetch else self.crawler.settings.getint("DOWNLOAD_MAXSIZE")
         try:
             async with interrupter_of(request).window():

@@ -2,15 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 from scrapy.settings import BaseSettings
 
 from sitemapaudit.crawl.setup import keep_components
+from sitemapaudit.errors import OptionError
 from sitemapaudit.feeds.destinations import Feeds, check_feeds, default_feeds
 from sitemapaudit.options.model import Options
 from sitemapaudit.options.parsing import parse_options
-from sitemapaudit.storage import open_location
+from sitemapaudit.state.checkpoint import Checkpoint
+from sitemapaudit.state.store import StateStore
+from sitemapaudit.storage import is_device, local_path, open_location
+from sitemapaudit.text import excerpt
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +23,7 @@ class Job:
     options: Options
     feeds: Feeds
     summary: str | None
+    checkpoint: Checkpoint | None
     remarks: list[str]
     """For the log."""
 
@@ -27,10 +33,40 @@ class Job:
         options, remarks = parse_options(arguments)
         keep_components(settings)
         feeds, summary = check_feeds(settings), options.summary_file
+        _check_distinct(feeds, options)
         if summary:
             open_location(summary, settings).check_writable()
+        if options.uses_state:
+            StateStore.at(options.state_dir, options.state_name, settings).check_writable()
+        checkpoint = None
+        if options.resume_from:
+            checkpoint = _checkpoint(local_path(options.resume_from), feeds)
+            remarks.append(checkpoint.describe())
         if not feeds and settings.getbool("SITEMAPAUDIT_DEFAULT_FEEDS"):
             folder, feeds = default_feeds()
             summary = summary or str(folder / "summary.json")
             remarks.append(f"No feed was named, so the output goes to {folder}/")
-        return cls(options, feeds, summary, remarks)
+        return cls(options, feeds, summary, checkpoint, remarks)
+
+
+def _check_distinct(feeds: Feeds, options: Options) -> None:
+    """No output may replace an input or another output."""
+    names = [options.urls_file, options.options_file, options.summary_file, *feeds]
+    seen = set()
+    for name in filter(None, names):
+        place = name if name.startswith("s3://") else local_path(name).resolve()
+        if place in seen and not is_device(local_path(name)) and name != "-":
+            raise OptionError(f"{excerpt(name)} is named twice, and would be overwritten.")
+        seen.add(place)
+
+
+def _checkpoint(path: Path, feeds: Feeds) -> Checkpoint:
+    same = [
+        options for uri, options in feeds.items() if local_path(uri).resolve() == path.resolve()
+    ]
+    for options in same:
+        if options.get("overwrite"):
+            raise OptionError("resumeFrom names a file that -O would overwrite. Use -o.")
+        if any(map(options.get, ("fields", "item_classes", "item_filter", "postprocessing"))):
+            raise OptionError("resumeFrom needs a plain feed with whole records of both kinds.")
+    return Checkpoint(path, appended_to=bool(same))

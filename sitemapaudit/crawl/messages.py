@@ -9,6 +9,7 @@ from scrapy.http import Response
 
 from sitemapaudit.crawl.interrupt import Interrupter
 from sitemapaudit.discovery.steps import Answer, Fetch
+from sitemapaudit.state.site import SiteState
 
 _NO_STATUS = 599
 
@@ -26,8 +27,10 @@ class AnswerResponse(Response):
         self.answer = answer
 
 
-def request_for(fetch: Fetch, interrupter: Interrupter, **kwargs: Any) -> Request:
-    meta = {"fetch": fetch, "interrupter": interrupter}
+def request_for(
+    fetch: Fetch, interrupter: Interrupter, state: SiteState | None, **kwargs: Any
+) -> Request:
+    meta = {"fetch": fetch, "interrupter": interrupter, "state": state}
     return Request(fetch.address.url, headers=fetch.headers, meta=meta, dont_filter=True, **kwargs)
 
 

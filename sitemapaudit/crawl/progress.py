@@ -35,7 +35,8 @@ class ProgressLog:
         self._interval = crawler.settings.getfloat("LOGSTATS_INTERVAL")
         self._timer = create_looping_call(self._log_progress)
         self._started = monotonic()
-        self._sites = self._files = self._urls = 0
+        self._sites = len(self._run.entries) - self._run.waiting
+        self._files = self._urls = 0
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

@@ -19,13 +19,15 @@ from sitemapaudit.batches import UrlBatch
 from sitemapaudit.crawl.delivery import deliver, is_closing, last_call, takes_batches
 from sitemapaudit.crawl.interrupt import Interrupter
 from sitemapaudit.crawl.job import Job
+from sitemapaudit.crawl.recall import Recall
 from sitemapaudit.dates import stamp
-from sitemapaudit.discovery.entries import distinct_entries
+from sitemapaudit.discovery.entries import SiteEntry, distinct_entries
 from sitemapaudit.discovery.plan import plan
 from sitemapaudit.discovery.steps import Answer, Fetch, Steps
 from sitemapaudit.globs import UrlFilter
 from sitemapaudit.items import SiteItem
 from sitemapaudit.robots.bots import with_extra_bots
+from sitemapaudit.state.site import SiteState
 
 site_reported = object()
 """A signal, sent with the `record` once a site's record has been through the pipelines."""
@@ -35,10 +37,12 @@ _WATCH_SECS = 0.05
 
 @dataclass(slots=True, eq=False)
 class OpenSite:
+    entry: SiteEntry
     audit: SiteAudit
     steps: Steps[None] = field(repr=False)
     deadline: float
     interrupter: Interrupter = field(default_factory=Interrupter)
+    state: SiteState | None = None
 
     def halt(self, why: Stop) -> None:
         self.audit.halt(why)
@@ -58,7 +62,8 @@ class Run:
         self.stop: Stop | None = None
         self._crawler = crawler
         self._request = request
-        self._waiting = deque(self.entries)
+        self.recall = Recall(job, crawler.settings)
+        self._waiting = deque(self.recall.still_to_do(self.entries))
         self._open: set[OpenSite] = set()
         self._deadline = math.inf
         self._in_batches = False
@@ -74,16 +79,20 @@ class Run:
             patterns=UrlFilter(options.include_patterns, options.exclude_patterns) or None,
             modified_after=options.modified_after,
             per_site=options.max_urls_per_site or math.inf,
-            left_in_run=options.max_urls or math.inf,
+            left_in_run=(options.max_urls or math.inf) - self.recall.urls_written,
         )
         crawler.signals.connect(self._start, signals.spider_opened)
         crawler.signals.connect(self._report_the_rest, last_call)
+
+    @property
+    def waiting(self) -> int:
+        return len(self._waiting)
 
     async def advance(
         self, site: OpenSite | None = None, answer: Answer | None = None
     ) -> AsyncIterator[Any]:
         """Carry a site's plan on to its next request. Where a site ends, the next one starts."""
-        while site := site or self._open_next():
+        while site := site or await self._open_next():
             self._check_limits(site)
             send = site.steps.send
             try:
@@ -105,23 +114,28 @@ class Run:
                 yield self._request(site, step)
                 return
 
-    def _open_next(self) -> OpenSite | None:
+    async def _open_next(self) -> OpenSite | None:
         if not self._waiting:
             return None
         entry = self._waiting.popleft()
         origin = entry.address.origin if entry.address else None
         audit = SiteAudit(entry.input, origin, stamp(datetime.now(UTC)), self._checks, self._wanted)
         deadline = monotonic() + (self.options.max_site_secs or math.inf)
-        site = OpenSite(audit, plan(entry, audit, self.options), deadline)
+        site = OpenSite(entry, audit, plan(entry, audit, self.options), deadline)
         self._open.add(site)
         self.audits[entry.input] = audit
         self._check_limits(site)
+        self.recall.resume(audit)
         if origin and (audit.stop or audit.selection.limit_reached):
             self.not_started.append(entry.input)
+        elif origin:
+            site.state = await self.recall.open_state(entry, audit)
         return site
 
     def _close(self, site: OpenSite, record: SiteItem) -> None:
         self._open.remove(site)
+        if site.state:
+            site.state.close(was_read=site.audit.files.read > 0, whole=record.complete)
         del self.audits[site.audit.input]
         self._crawler.signals.send_catch_log(site_reported, record=record)
 
@@ -135,6 +149,7 @@ class Run:
             site.halt(why)
 
     def _start(self) -> None:
+        self.recall.start(self.entries)
         self._in_batches = takes_batches(self._crawler)
         self._deadline = monotonic() + (self.options.max_run_secs or math.inf)
         self._watcher = asyncio.create_task(self._watch())

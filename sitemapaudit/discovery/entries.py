@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sitemapaudit.text import excerpt
+from sitemapaudit.text import excerpt, strip_credentials
 from sitemapaudit.urls import Address, parse_address
 
 GUESSES = (
@@ -20,11 +20,6 @@ GUESSES = (
 
 _SCHEME = re.compile(
     r"[a-z][a-z0-9+.-]*://|(?:mailto|javascript|data|file|tel|about):", re.IGNORECASE
-)
-_CREDENTIALS = re.compile(r"^([a-z][a-z0-9+.-]*:/{1,3}|//)?[^/?#]*@", re.IGNORECASE)
-# A password may hold a raw / ? or #. What follows the colon is then no port.
-_ODD_CREDENTIALS = re.compile(
-    r"^([a-z][a-z0-9+.-]*://)?[^/:@\[]*:(?!//|\d*(?:[/?#]|$)).*@", re.IGNORECASE
 )
 _NAMES_A_HOST = re.compile(r"localhost|.*\.[a-z][a-z0-9-]+|(?:\d+\.){3}\d+|\[.*\]")
 _MAX_LENGTH = 8192
@@ -54,9 +49,10 @@ def file_key(address: Address) -> str:
 
 
 def read_entry(typed: str) -> SiteEntry:
-    text = _CREDENTIALS.sub(r"\1", _ODD_CREDENTIALS.sub(r"\1", typed))
-    shown, had_credentials = excerpt(text, _MAX_LENGTH), text != typed
     guessed = _SCHEME.match(typed) is None
+    text = strip_credentials(f"//{typed}")[2:] if guessed else typed
+    text = strip_credentials(text)
+    shown, had_credentials = excerpt(text, _MAX_LENGTH), text != typed
     address = parse_address(f"https://{text.removeprefix('//')}" if guessed else text)
     if address and guessed and address.host == address.hostname:
         # A lone word is a slip, not a host to look up.

@@ -12,8 +12,9 @@ from sitemapaudit.discovery.steps import Answer, Fetch, Kind, Steps
 from sitemapaudit.items import Failure, Redirect
 from sitemapaudit.robots.lines import MAX_BYTES as MAX_ROBOTS_BYTES
 from sitemapaudit.robots.policy import RobotsPolicy
-from sitemapaudit.text import excerpt
-from sitemapaudit.urls import Address, strip_credentials
+from sitemapaudit.sitemap.inflate import Inflater
+from sitemapaudit.text import excerpt, strip_credentials
+from sitemapaudit.urls import Address
 
 MAX_REDIRECTS = 10
 MAX_CRAWL_DELAY = 10
@@ -185,8 +186,11 @@ def _interpret(fetched: Fetched, start: Address) -> OriginRobots:
     """RFC 9309 2.3.1: a file that is absent bars nothing, one that is unreachable everything."""
     answer = fetched.answer
     if fetched.failure is None and answer.status == 200:
-        if answer.failure is None:
-            return OriginRobots(fetched, _parse_policy(answer.unpacked(MAX_ROBOTS_BYTES)), True)
+        data = Inflater(answer.chunks(), MAX_ROBOTS_BYTES)
+        body = b"".join(data)
+        if answer.failure is None and data.fault is None:
+            return OriginRobots(fetched, _parse_policy(body), was_read=True)
+        answer.detail = answer.detail or "Its gzip data is cut short or damaged."
         fetched.fail(
             "timeout" if answer.failure == "timeout" else "connection_error", answer.detail
         )

@@ -5,6 +5,7 @@ import logging
 from sitemapaudit import llms
 from sitemapaudit.audit.companions import add_llms_file, add_robots, add_robots_file
 from sitemapaudit.audit.record import site_record
+from sitemapaudit.audit.removals import removals
 from sitemapaudit.audit.site import SiteAudit
 from sitemapaudit.audit.stops import Stop
 from sitemapaudit.discovery.entries import SiteEntry
@@ -14,8 +15,8 @@ from sitemapaudit.discovery.walk import Walk
 from sitemapaudit.items import LlmsFull, LlmsReport, RobotsReport, SiteItem
 from sitemapaudit.options.model import Options
 from sitemapaudit.sitemap.inflate import Inflater
-from sitemapaudit.text import decode_saved, looks_like_html
-from sitemapaudit.urls import Address, parse_address, strip_credentials
+from sitemapaudit.text import decode_saved, looks_like_html, strip_credentials
+from sitemapaudit.urls import Address, parse_address
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ def plan(entry: SiteEntry, audit: SiteAudit, options: Options) -> Steps[None]:
     audit.saw_credentials = entry.had_credentials
     try:
         yield from _read_site(entry, audit, options)
+        yield from removals(audit, deliver=options.include_removed)
     except Exception:
         logger.exception("Unexpected error while reading %s", entry.input)
         audit.stop = Stop.ERROR
@@ -119,7 +121,7 @@ def _read_sitemaps(
         hosts.add(source.address.site_host)
     lines = [line.value for line in robots.policy.sitemap_lines]
     audit.saw_credentials |= any(strip_credentials(line) != line for line in lines)
-    declared = [(line, source.address.join(line)) for line in lines]
+    declared = [(line, source.address.join(strip_credentials(line))) for line in lines]
     walk = Walk(audit, fetcher, options, frozenset(hosts))
     yield from walk.run(declared, home if entry.is_sitemap else None)
 

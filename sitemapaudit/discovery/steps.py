@@ -1,10 +1,11 @@
 """What passes between a site's plan and whatever carries it out."""
 
 import io
+import re
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass, field
-from email.message import Message
-from typing import IO, Literal, TypeVar
+from tempfile import SpooledTemporaryFile
+from typing import IO, Literal, TypeVar, cast
 
 from sitemapaudit.batches import UrlBatch
 from sitemapaudit.items import Failure, SiteItem
@@ -13,6 +14,11 @@ from sitemapaudit.text import excerpt
 from sitemapaudit.urls import Address
 
 Kind = Literal["robots", "sitemap", "llms", "page"]
+
+
+def spool() -> IO[bytes]:
+    """A place for a body, which moves to disk if it grows."""
+    return cast("IO[bytes]", SpooledTemporaryFile(256 * 1024))
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +56,10 @@ class Answer:
 
     @property
     def charset(self) -> str | None:
-        message = Message()
-        message["content-type"] = self.headers.get("content-type", "")[:200]
-        return message.get_content_charset()
+        found = re.search(
+            r"charset\s*=[\s\"']*([\w.:-]+)", self.headers.get("content-type", "")[:200].lower()
+        )
+        return found[1] if found else None
 
     def chunks(self) -> Iterator[bytes]:
         self.body.seek(0)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from sitemapaudit.audit.addresses import Place
 from sitemapaudit.audit.listing import MAX_LEVELS
-from sitemapaudit.audit.seen import DigestTable
 from sitemapaudit.audit.site import SiteAudit
 from sitemapaudit.audit.status import MISSING
+from sitemapaudit.digests import DigestTable
 from sitemapaudit.discovery.entries import GUESSES, file_key
 from sitemapaudit.discovery.fetching import Fetched, Fetcher
 from sitemapaudit.discovery.files import describe_fetch, read_body
@@ -52,7 +52,7 @@ class Walk:
         self._filter = UrlFilter(options.include_sitemaps, options.exclude_sitemaps)
         self._declared: set[str] = set()
         self._listed = DigestTable()
-        self._requested: set[str] = set()
+        self._read: set[str] = set()
         self._opened = 0
 
     def run(
@@ -73,13 +73,13 @@ class Walk:
             if visit.file.was_read:
                 discovery.found_via = "given" if given else "robots"
                 discovery.in_robots = discovery.in_robots or not given
-        if not given and all(visit.file.failure in MISSING for visit in starts):
+        if not given and all(v.file.failure in MISSING or not v.address for v in starts):
             yield from self._guess()
 
     def _guess(self) -> Steps[None]:
         audit, home = self._audit, self._fetcher.home
         paths = dict.fromkeys((*GUESSES, *self._options.extra_sitemap_paths))
-        guesses = [home.at(path) for path in paths if home.at(path).url not in self._requested]
+        guesses = [home.at(path) for path in paths if home.at(path).url not in self._listed]
         allowed = guesses[: self._options.max_guesses]
         for address in allowed:
             visit, faults = (
@@ -95,7 +95,7 @@ class Walk:
                     audit.files.add(file, faults)
             if fetched.answer.interrupted and not found:
                 return
-            failure = file.failure or ("not_found" if fetched.declined else None)
+            failure = file.failure
             audit.discovery.attempts.append(Attempt(file.url, file.http_status, failure))
             audit.files.refused |= fetched.refused
             if found:
@@ -108,7 +108,7 @@ class Walk:
     def _visit(self, visit: _Visit) -> Steps[None]:
         audit, file, address = self._audit, visit.file, visit.address
         faults = Faults("sitemap", file.url)
-        if address and address.url in self._requested:
+        if address and address.url in self._read:
             return  # A redirect led here since it was listed.
         if refusal := self._refusal(visit):
             file.failure, code, file.detail = refusal
@@ -161,17 +161,13 @@ class Walk:
     def _open(self, visit: _Visit, address: Address, faults: Faults) -> Steps[Fetched]:
         file, declared = visit.file, self._is_declared(address)
         limit = self._options.max_sitemap_megabytes * 1024 * 1024
-        self._listed.add(address.url)
-        fetch = self._fetcher.fetch(
-            address, "sitemap", limit, lambda a: a.url not in self._requested
-        )
+        fetch = self._fetcher.fetch(address, "sitemap", limit, lambda a: a.url not in self._read)
         with (yield from fetch) as fetched:
             final = visit.final = fetched.address
             describe_fetch(file, fetched, faults, declared=declared)
             file.cross_host = not {address.site_host, final.site_host} <= self._hosts
             if declared and address.site_host not in self._hosts:
                 faults.add("cross_host_declared_in_robots")
-            self._requested.add(address.url)
             if fetched.declined and visit.parent and final in visit.parent.addresses():
                 faults.add("loop", value=f"redirects to {final.url}")
             elif fetched.declined:
@@ -191,7 +187,7 @@ class Walk:
                     ),
                 )
                 if file.type:
-                    self._requested.add(final.url)
+                    self._read.update((address.url, final.url))
         return fetched
 
     def _list(
@@ -221,4 +217,4 @@ class Walk:
 
 
 def _record(text: str, address: Address | None) -> SitemapFile:
-    return SitemapFile(address.url if address else excerpt(text))
+    return SitemapFile(excerpt(address.url if address else text, 4096))

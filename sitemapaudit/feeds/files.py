@@ -1,10 +1,13 @@
 """Feed storage for local files."""
 
+import os
 from typing import IO, Any
 
 from scrapy import Spider
 
-from sitemapaudit.storage import Replacement, is_device, local_path
+from sitemapaudit.storage import Replacement, is_device, local_path, sync
+
+JSON_LINES = ("jsonl", "jsonlines", "jl")
 
 
 class FileStorage:
@@ -12,7 +15,9 @@ class FileStorage:
 
     def __init__(self, uri: str, *, feed_options: dict[str, Any] | None = None) -> None:
         self.path = local_path(uri)
-        self._overwrite = bool((feed_options or {}).get("overwrite"))
+        options = feed_options or {}
+        self._overwrite = bool(options.get("overwrite"))
+        self._is_lines = options.get("format") in JSON_LINES and "postprocessing" not in options
         self._replacement: Replacement | None = None
 
     def open(self, spider: Spider) -> IO[bytes]:
@@ -20,13 +25,21 @@ class FileStorage:
             self._replacement = Replacement(self.path)
             return self._replacement.file
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        return self.path.open("ab", buffering=256 * 1024)
+        file = self.path.open("ab")
+        if self._is_lines and self.path.is_file() and file.tell():
+            with self.path.open("rb") as earlier:
+                earlier.seek(-1, os.SEEK_END)
+                if earlier.read() != b"\n":  # A killed run's torn line must not spoil our first.
+                    file.write(b"\n")
+        return file
 
     def store(self, file: IO[bytes]) -> None:
         if self._replacement:
             self._replacement.commit()
         else:
             file.close()
+            if self.path.is_file():
+                sync(self.path)
 
     def discard(self) -> None:
         if self._replacement:

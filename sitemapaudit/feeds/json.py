@@ -1,13 +1,14 @@
 """JSON and JSON Lines. A whole record in UTF-8 takes msgspec's fast way; all else Scrapy's."""
 
 import codecs
+from io import BufferedWriter
 from typing import Any
 
 import msgspec
 from scrapy.exporters import BaseItemExporter, JsonItemExporter, JsonLinesItemExporter
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
-from sitemapaudit.items import Record, UrlItem
+from sitemapaudit.items import Record, SiteItem, UrlItem
 
 _encoder = msgspec.json.Encoder(enc_hook=ScrapyJSONEncoder().default)
 encode, encode_lines = _encoder.encode, _encoder.encode_lines
@@ -30,6 +31,8 @@ class JsonLinesExporter(JsonLinesItemExporter):
             self.file.write(encode(item) + b"\n")
         else:
             super().export_item(item)
+        if type(item) is SiteItem and isinstance(self.file, BufferedWriter):
+            self.file.flush()  # The file is the checkpoint for resumeFrom.
 
     def export_item_batch(self, items: list[UrlItem]) -> None:
         if self._plain:

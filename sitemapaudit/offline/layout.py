@@ -68,13 +68,9 @@ class Layout:
         endings = ("/".join(parts[start:]) for start in range(1, len(parts)))
         return next(filter(None, map(self._in_folder, endings)), None)
 
-    def undeclared(self) -> list[Source]:
-        """The folder's sitemap as a crawler would guess it, or else any that it has."""
-        if self.folder is None:
-            return []
-        if guess := next(filter(None, map(self._in_folder, GUESSES)), None):
-            return [guess]
-        return self.all_in_folder()
+    def guessed(self) -> list[Source]:
+        """The folder's sitemap as a crawler would guess it."""
+        return list(filter(None, map(self._in_folder, GUESSES)))[:1]
 
     def all_in_folder(self) -> list[Source]:
         if (folder := self.folder) is None:
@@ -103,7 +99,7 @@ class Layout:
         for kind in ("robots", "llms"):
             if source := self._in_folder(f"{kind}.txt"):
                 self.put(kind, source)
-        if not (self.robots or self.llms or self.undeclared()):
+        if not (self.robots or self.llms or self.guessed() or self.all_in_folder()):
             raise OptionError(f"{printable(str(folder))} has no sitemap, robots.txt or llms.txt.")
 
     def _in_folder(self, relative: str) -> Source | None:

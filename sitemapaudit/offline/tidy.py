@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
-from sitemapaudit.audit.seen import DigestTable
+from sitemapaudit.digests import DigestTable
 from sitemapaudit.errors import OptionError, SitemapAuditError, StorageError
 from sitemapaudit.findings import Faults
 from sitemapaudit.offline.parts import Parts
@@ -16,7 +16,8 @@ from sitemapaudit.robots.file import RobotsTxt
 from sitemapaudit.sitemap.entry import Entry
 from sitemapaudit.sitemap.nodes import Node
 from sitemapaudit.sitemap.reader import SitemapReader
-from sitemapaudit.urls import Address, parse_address, strip_credentials
+from sitemapaudit.text import strip_credentials
+from sitemapaudit.urls import Address, parse_address
 
 DROPS = ("duplicates", "ignored", "blocked")
 MENDED = (
@@ -30,7 +31,6 @@ MENDED = (
     "nonstandard_namespace",
     "nonstandard_element_name",
     "element_order",
-    "missing_loc",
     "too_large",
 )
 """File codes that the copy is free of."""
@@ -107,7 +107,7 @@ class _Copy:
         parts.name_main_file(self._base_url() if len(parts.counts) > 1 else "")
         result.files = parts.counts
         counts = self._faults.counts
-        result.mended = {c: counts[c] for c in MENDED if c in counts and c != "missing_loc"}
+        result.mended = {c: counts[c] for c in MENDED if c in counts}
         result.dropped["entries without an address"] = counts.get("missing_loc", 0)
         result.dropped = +result.dropped
         return result
@@ -144,7 +144,7 @@ class _Copy:
         assert isinstance(entry.source, Node)
         dropped["repeats of an element within an entry"] += writer.repeats_in(entry.source)
         self._first = self._first or parse_address(entry.loc)
-        parts.write(writer.entry(entry, entry.source, without))
+        parts.write(writer.entry(entry, entry.source, without), int(not entry.is_sitemap))
 
     def _base_url(self) -> str:
         if base := self._options.base:

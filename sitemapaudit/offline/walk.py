@@ -22,6 +22,7 @@ class LocalWalk:
         self._declared = declared
         self._declared_keys = {file_key(a) for a in map(parse_address, declared) if a}
         self._declared_files = set(filter(None, map(layout.find, declared)))
+        self._stands_for: dict[Source, str] = {}
         self._absent: set[str] = set()
         self.read: set[Source] = set()
 
@@ -30,7 +31,12 @@ class LocalWalk:
         if layout.folder:
             for url in self._declared:
                 self._follow(url, SitemapFile(excerpt(url)), [])
-        starts = layout.sitemaps + ([] if self.read else layout.undeclared())
+        starts = layout.sitemaps + ([] if self.read else layout.guessed())
+        if not starts and not self.read and (starts := layout.all_in_folder()):
+            self._audit.faults.file = starts[0].name
+            self._audit.faults.add(
+                "no_sitemap", value="It is neither declared nor at a usual path."
+            )
         for source in starts:
             self._read(source, SitemapFile(source.name), [])
         if self._audit.files.read:
@@ -87,6 +93,9 @@ class LocalWalk:
         layout, address = self._layout, parse_address(url)
         foreign = address and layout.address and address.site_host != layout.address.site_host
         source = None if foreign else layout.find(url)
+        # By name alone, one file would stand for both /en/pages.xml and /de/pages.xml.
+        if source and self._stands_for.setdefault(source, target_of(url)) != target_of(url):
+            source = None
         if source and source not in above and len(above) <= MAX_LEVELS:
             file.url = source.name
             self._read(source, file, above)

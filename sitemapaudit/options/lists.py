@@ -46,7 +46,7 @@ def read_entries(text: str) -> tuple[list[str], list[str]]:
     chosen = _choose(columns, header, body)
     entries, passed_over = [], []
     for number, row in enumerate(rows):
-        cells = row.cells if chosen is None else [row.cell(chosen)]
+        cells = row.cells if chosen is None else [_entry_in(row, chosen)]
         # Above the first address, only what was plainly meant as one is an entry.
         cells = [cell for cell in cells if cell and (number >= first or _is_meant(cell))]
         entries += [entry for cell in cells for entry in _split(cell)]
@@ -57,6 +57,12 @@ def read_entries(text: str) -> tuple[list[str], list[str]]:
         example = f"line {passed_over[0].line}: {excerpt(' '.join(passed_over[0].cells), 60)}"
         remarks.append(f"urlsFile: no entry on {counted(len(passed_over), 'line')} ({example})")
     return entries, remarks
+
+
+def _entry_in(row: _Row, column: int) -> str:
+    """An unquoted comma in a name moves the rest of its row along."""
+    cell, addresses = row.cell(column), list(filter(_is_address, row.cells))
+    return addresses[0] if cell and len(addresses) == 1 and not _is_meant(cell) else cell
 
 
 def _choose(columns: Counter[int], header: _Row | None, body: list[_Row]) -> int | None:
@@ -125,8 +131,12 @@ def _clean(cell: str) -> str:
 
 
 def _is_comment(line: str) -> bool:
-    """A header may begin with a column called `#`."""
-    return re.match(r"[\s\"]*+#(?!\"?[,;\t]\"?\w)", line) is not None
+    """Not a row of a table that merely begins with `#`, `#1 Shop` or `#N/A`."""
+    found = re.match(r'[\s"]*+#([^,;\t|]*+)(.?)', line)
+    if found is None:
+        return False
+    cell, delimiter = found.groups()
+    return not delimiter or cell.startswith((" ", "#")) or _is_meant(cell.strip('"'))
 
 
 def _is_address(cell: str) -> bool:

@@ -121,6 +121,33 @@ class Options(BaseModel):
     summary_file: Annotated[str | None, Allowed("a file's path or an s3:// address")] = Field(
         None, description="Where the run summary goes. With the default feeds it is beside them."
     )
+    only_new: Boolean = Field(
+        False, description="Hold back URLs that an earlier run delivered with the same lastmod."
+    )
+    include_removed: Boolean = Field(
+        False, description="With onlyNew, also deliver each URL that is no longer listed, once."
+    )
+    state_dir: Annotated[str | None, Allowed("a folder or an s3:// prefix")] = Field(
+        None, description="Where onlyNew and monitor keep state. By default, your data folder."
+    )
+    state_name: Annotated[
+        str,
+        Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$"),
+        Allowed("a name of letters, digits, _, . and -"),
+    ] = Field("default", description="Keeps unrelated jobs apart in one stateDir.")
+    resume_from: FileName = Field(
+        None, description="The JSON Lines output of a killed run, to carry on from. Use it with -o."
+    )
+
+    def for_a_crawl(self) -> dict[str, Any]:
+        """What was given, for another process. The files that it came from are read already."""
+        return self.model_dump(
+            by_alias=True, exclude_unset=True, exclude={"urls_file", "options_file"}
+        )
+
+    @property
+    def uses_state(self) -> bool:
+        return self.only_new
 
     @property
     def sitemap_limit(self) -> int:

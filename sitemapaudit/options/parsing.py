@@ -2,7 +2,9 @@
 
 import json
 import re
+import sys
 from collections.abc import Mapping
+from contextlib import nullcontext
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from sitemapaudit.text import decode_saved, excerpt
 _MAX_FILE_BYTES = 64 * 1024 * 1024
 _FIELDS = {to_camel(name): name for name in Options.model_fields}
 _SPELLINGS = {spelling: alias for alias, name in _FIELDS.items() for spelling in (alias, name)}
+_NEEDS = {"include_removed": "only_new"}
 _BARE_CREDENTIALS = re.compile(r"[^\s,\"'/@]*:[^\s,\"'/@]*@")
 
 
@@ -32,6 +35,10 @@ def parse_options(arguments: Mapping[str, object]) -> tuple[Options, list[str]]:
         allowed = allowed_for(_FIELDS[alias])
         value = "(not shown)" if allowed.secret else _shown(given[alias])
         raise OptionError(f"{alias}={value}: it must be {allowed.text}.") from None
+
+    for name, needed in _NEEDS.items():
+        if getattr(options, name) and not getattr(options, needed):
+            raise OptionError(f"{to_camel(name)} has no effect without {to_camel(needed)}.")
 
     remarks: list[str] = []
     if options.urls_file:
@@ -56,7 +63,7 @@ def _by_alias(arguments: Mapping[str, object]) -> dict[str, object]:
             raise OptionError(_unknown(name, value))
         if value is None:
             continue
-        if given.setdefault(alias, value) != value:
+        if given.setdefault(alias, value) is not value and given[alias] != value:
             raise OptionError(f"{alias} is given twice, also as {_FIELDS[alias]}: keep one.")
     return given
 
@@ -84,7 +91,11 @@ def _read_options_file(path: str) -> dict[str, object]:
 
 def _read_file(option: str, path: str) -> str:
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with (
+            nullcontext(sys.stdin.buffer)
+            if path == "-"
+            else Path(path).expanduser().open("rb") as file
+        ):
             data = file.read(_MAX_FILE_BYTES + 1)
     except (OSError, ValueError, RuntimeError) as error:
         problem = f"it cannot be read ({getattr(error, 'strerror', None) or error})."

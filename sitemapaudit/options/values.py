@@ -8,7 +8,7 @@ from typing import Any
 from sitemapaudit.dates import parse_w3c, stamp
 from sitemapaudit.urls import parse_address
 
-_WORDS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
+BOOLEAN_WORDS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
 )
 _AGE = re.compile(r"(\d{1,5})\s*(hour|day|week|month|year|[hdwy])s?(?:\s+ago)?", re.IGNORECASE)
@@ -23,9 +23,9 @@ class Repeated(list[str]):
 
 
 def boolean(value: object) -> bool:
-    if (word := str(value).strip().lower()) not in _WORDS:
+    if (word := str(value).strip().lower()) not in BOOLEAN_WORDS:
         raise ValueError(value)
-    return _WORDS[word]
+    return BOOLEAN_WORDS[word]
 
 
 def number(value: object) -> object:
@@ -102,7 +102,7 @@ def headers(value: object) -> dict[str, str]:
 
 def private_hosts(value: object) -> bool | list[str]:
     """Hosts come out in lower case, with their port if they were given one."""
-    if str(value).strip().lower() in _WORDS:
+    if str(value).strip().lower() in BOOLEAN_WORDS:
         return boolean(value)
     hosts = []
     for entry in text_list(value):

@@ -33,6 +33,7 @@ AI_BOTS = (
 )
 REFERENCE_BOTS = ("Googlebot", "Bingbot")
 
+_MAX_PROBES = 20
 _ANYTHING = "%00"
 """Stands in for the part of a path that no rule names."""
 
@@ -49,13 +50,14 @@ def bot_table(robots: RobotsTxt, bots: Iterable[str]) -> dict[str, BotAccess]:
     @cache
     def reach(group: Group) -> tuple[bool, bool]:
         """Whether some path is barred, and whether some path is open."""
-        seen = set()
-        for pattern in ("/", *group.rules):
-            for path in _examples(pattern):
-                seen.add(group.decide(robots.patterns_for(path)).allowed)
-            if len(seen) == 2:
-                break
-        return False in seen, True in seen
+        shortest = sorted(group.rules, key=len)
+
+        def occurs(allowed: bool) -> bool:
+            patterns = [p for p in shortest if group.rules[p].allowed == allowed][:_MAX_PROBES]
+            paths = (path for pattern in ("/", *patterns) for path in _examples(pattern))
+            return any(group.decide(robots.patterns_for(p)).allowed == allowed for p in paths)
+
+        return occurs(allowed=False), occurs(allowed=True)
 
     def access(bot: str) -> BotAccess:
         group, explicit = robots.group_for(bot), robots.names(bot)

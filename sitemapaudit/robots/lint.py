@@ -5,14 +5,14 @@ import re
 from sitemapaudit.findings import Faults
 from sitemapaudit.items import RobotsReport
 from sitemapaudit.robots.lines import MAX_RULE_BYTES, Line
-from sitemapaudit.robots.policy import RobotsPolicy
+from sitemapaudit.robots.policy import UNDECODED, RobotsPolicy
 from sitemapaudit.text import excerpt, looks_like_html
 from sitemapaudit.urls import Address, parse_address, same_domain
 
 _MAX_LISTED = 20
 _MAX_SITEMAPS_LISTED = 5000
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_SECONDS = re.compile(r"\d+\.?\d*|\.\d+", re.ASCII)
+_SECOND_ADDRESS = re.compile(r"[\s,;]https?://")
+_SECONDS = re.compile(r"\d++(?:\.\d*+)?|\.\d++", re.ASCII)
 
 
 def lint(policy: RobotsPolicy, report: RobotsReport, at: Address | None) -> Faults:
@@ -48,7 +48,7 @@ def _check_form(policy: RobotsPolicy, faults: Faults) -> None:
         faults.add("bom", 1)
     if text.encoding != "utf-8":
         faults.add("not_utf8", 1, text.encoding)
-    elif found := _UNDECODED.search(text.rules):
+    elif found := UNDECODED.search(text.rules):
         number = text.rules.count("\n", 0, found.start())
         line = text.rules.split("\n")[number].encode("utf-8", "surrogateescape")
         faults.add("not_utf8", number + 1, line.decode("utf-8", "backslashreplace"))
@@ -84,7 +84,10 @@ def _is_malformed(line: Line) -> bool:
         return line.value[:1] not in ("", "/", "*")
     if line.name == "crawl-delay":
         return _SECONDS.fullmatch(line.value) is None
-    return line.name in ("user-agent", "sitemap") and not line.value
+    # Each of these takes one value: crawlers ignore or mangle the rest of a list.
+    if line.name == "sitemap":
+        return not line.value or _SECOND_ADDRESS.search(line.value) is not None
+    return line.name == "user-agent" and (not line.value or "," in line.value)
 
 
 def _check_sitemaps(lines: list[Line], at: Address | None, faults: Faults) -> None:

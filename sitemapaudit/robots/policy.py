@@ -1,5 +1,6 @@
 """What an origin's robots.txt means for a crawler, whether or not the file could be read."""
 
+import re
 from functools import cache, cached_property
 from typing import Self
 
@@ -8,6 +9,12 @@ from protego import Protego
 from sitemapaudit.robots.bots import OWN_AGENT
 from sitemapaudit.robots.file import RobotsTxt
 from sitemapaudit.robots.lines import Line, decode, read_lines
+
+UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+def _percent_encoded(byte: re.Match[str]) -> str:
+    return f"%{ord(byte[0]) - 0xDC00:02X}"
 
 
 class RobotsPolicy:
@@ -36,7 +43,11 @@ class RobotsPolicy:
         """Also those past the size limit: to skip them would lose URLs."""
         beyond = read_lines(self.text.rest, first=self.text.rules.count("\n") + 1)
         lines = (line for part in (self.lines, beyond) for line in part)
-        return [line for line in lines if line.name == "sitemap" and line.value]
+        return [
+            line._replace(value=UNDECODED.sub(_percent_encoded, line.value))
+            for line in lines
+            if line.name == "sitemap" and line.value
+        ]
 
     @property
     def crawl_delay(self) -> float | None:

@@ -43,7 +43,14 @@ def decode(chunks: Iterable[bytes], charset: str | None, faults: Faults) -> Iter
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     quoter = Quoter(faults)
     for chunk in stream:
-        text = newlines.decode(decoder.decode(chunk[skip:]))
+        try:
+            text = newlines.decode(decoder.decode(chunk[skip:]))
+        except (
+            UnicodeError
+        ):  # Stateful codecs raise this on an endless escape, whatever the handler.
+            decoder.reset()
+            text = newlines.decode(chunk.decode("utf-8", "sitemapaudit.mark"))
+            faults.add("encoding_error", quoter.line, f"not {encoding}")
         skip = 0
         if not text.isascii():
             if unconfirmed and encoding != "utf-8":

@@ -54,10 +54,9 @@ def _fields(node: Node, entry: Entry, faults: Faults) -> dict[str, Any]:
         else:
             fields[name] = value
         for attribute, text in child.attributes.items():
-            if not attribute.startswith("xmlns"):
-                fields.setdefault(
-                    _camel_case(f"{child.name.local}_{attribute}"), _safe(text, entry)
-                )
+            key = _camel_case(f"{child.name.local}_{attribute}")
+            if not attribute.startswith("xmlns") and key not in _REPEATABLE | _GROUPS:
+                fields.setdefault(key, _safe(text, entry))
     return fields
 
 

@@ -14,7 +14,6 @@ EXTENSION_NAMESPACES = {
 }
 _EXTENSION = re.compile(r"sitemap[-_/](image|video|news)|w3\.org/.*(xhtml)", re.IGNORECASE)
 _NAME_START = re.compile(r"[^\W\d]")
-_MAX_REMEMBERED_SCOPES = 16
 
 
 class Name(NamedTuple):
@@ -34,13 +33,25 @@ class Name(NamedTuple):
 class Namespaces(dict[str, Name]):
     """The declarations in force at an element; maps names as written to what they mean."""
 
-    def __init__(self, bindings: dict[str, str] | None = None) -> None:
-        self.bindings = bindings or {"": "", "xml": "http://www.w3.org/XML/1998/namespace"}
-        self._inner: dict[tuple[tuple[str, str], ...], Namespaces] = {}
+    __slots__ = ("count", "outer", "own")
+
+    def __init__(
+        self, own: dict[str, str] | None = None, outer: "Namespaces | None" = None
+    ) -> None:
+        self.own = own or {"": "", "xml": "http://www.w3.org/XML/1998/namespace"}
+        self.outer = outer
+        self.count: int = len(self.own) + (0 if outer is None else outer.count)
+
+    @property
+    def bindings(self) -> dict[str, str]:
+        return self.own if self.outer is None else self.outer.bindings | self.own
 
     def __missing__(self, written: str) -> Name:
         prefix, _, local = written.rpartition(":")
-        namespace = self.bindings.get(prefix)
+        scope = self
+        while prefix not in scope.own and scope.outer is not None:
+            scope = scope.outer
+        namespace = scope.own.get(prefix)
         if ":" in written and not (prefix and namespace and _NAME_START.match(local)):
             namespace = None
         extension = prefix if prefix in EXTENSION_NAMESPACES else None
@@ -48,15 +59,6 @@ class Namespaces(dict[str, Name]):
             extension = (found[1] or found[2]).lower()
         self[written] = name = Name(written, local, local.lower(), namespace, extension)
         return name
-
-    def declaring(self, declarations: tuple[tuple[str, str], ...]) -> "Namespaces":
-        """Some generators repeat a declaration on every element, so the result is kept."""
-        if declarations not in self._inner:
-            if len(self._inner) >= _MAX_REMEMBERED_SCOPES:
-                self._inner.clear()
-            new = {name.partition(":")[2]: namespace for name, namespace in declarations}
-            self._inner[declarations] = Namespaces(self.bindings | new)
-        return self._inner[declarations]
 
 
 class Node(msgspec.Struct, gc=False):

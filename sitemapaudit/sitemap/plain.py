@@ -41,7 +41,7 @@ def _entries(text: str, line: int, faults: Faults) -> list[Entry]:
     for found in _NOT_BLANK.finditer(text):
         line += text.count("\n", position, found.start())
         position = found.end()
-        if _URL.fullmatch(value := found[0].strip()):
+        if _URL.fullmatch(value := found[0].strip()) and " http" not in value:
             entries.append(Entry(value, line))
         else:
             faults.add("invalid_line", line, value)

@@ -64,6 +64,7 @@ class TreeParser:
         """The depth of the entry being built, or 0 outside any."""
         self._entry_start = self._entry_end = self._entry_elements = 0
         self._overflowed = False
+        self._declared = Namespaces()
         self._stray = ""
         self._fed = 0
         self._recent = b""
@@ -167,8 +168,12 @@ class TreeParser:
             for name, value in attributes.items()
             if _DECLARATION(name) and (value or name == "xmlns")
         }
-        namespaces = outer.declaring(tuple(declarations.items())) if declarations else outer
-        if len(namespaces.bindings) > MAX_PREFIXES:
+        own = {name.partition(":")[2]: value for name, value in declarations.items()}
+        # Some generators repeat one declaration on every element.
+        if own and (own != self._declared.own or outer is not self._declared.outer):
+            self._declared = Namespaces(own, outer)
+        namespaces = self._declared if own else outer
+        if namespaces.count > MAX_PREFIXES:
             self._refuse(f"more than {MAX_PREFIXES} namespace prefixes")
         for name in attributes:
             if name not in declarations and namespaces[name].namespace is None:

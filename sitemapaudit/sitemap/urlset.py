@@ -46,15 +46,28 @@ class SitemapDocument:
         key = node.name.key
         if key in _ENTRY_NAMES:
             if key != self._entry_name:
-                self._unknown(node)
+                where = f"<{node.name.written}> under the root for <{self._entry_name}>"
+                self._faults.add("wrong_root_element", node.line, where)
             self._read_entry(node)
         elif self._is_foreign(node.name):
+            self._take_wrapped(node)
             if self._on_extension:
                 self._on_extension(node)
         else:
             self._unknown(node)
             if node.value:
                 self._add(Entry(node.value, node.line, source=node), self._entry_name)
+
+    def _take_wrapped(self, wrapper: Node) -> None:
+        """Take the entries out of an extension element, where they do not belong."""
+        children, wrapper.children = wrapper.children, []
+        for child in children:
+            if child.name.key in _ENTRY_NAMES and not self._is_foreign(child.name):
+                self._unknown(wrapper)
+                self._read_entry(child)
+            else:
+                self._take_wrapped(child)
+                wrapper.children.append(child)
 
     def _read_entry(self, node: Node) -> None:
         self._check_element(node)

@@ -52,6 +52,7 @@ class SitemapsSpider(Spider):
         return request_for(
             fetch,
             site.interrupter,
+            site.state,
             callback=self.parse,
             errback=self.recover,
             cb_kwargs={"site": site},

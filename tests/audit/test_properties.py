@@ -1,3 +1,5 @@
+import itertools
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -115,3 +117,20 @@ def test_a_finding_has_an_exact_count_and_the_first_five_places():
 def test_near_duplicates_show_both_forms():
     found = finding(check(urlset("http://WWW.example.com/a/#x", "/a")), "near_duplicate_url")
     assert found["examples"][0]["value"] == "http://WWW.example.com/a/#x and https://example.com/a"
+
+
+def test_files_made_to_be_slow_are_checked_to_the_end():
+    shapes = itertools.product("abcd", repeat=7)
+    rules = "".join(f"Disallow: /*{'*'.join(letters)}\n" for letters in shapes)
+    robots = f"User-agent: *\nCrawl-delay: {'1' * 100_000}x\nDisallow: /\n{rules}"
+    record = check(urlset("/a"), robots=robots, llms="# T\n" + "_\n" * 100_000)
+    assert (record["aiBotsBlockedCount"], record["llmsTxtValid"]) == (22, True)
+
+
+def test_a_file_with_no_bytes_is_an_error():
+    assert finding(check(""), "no_urls")["severity"] == "error"
+
+
+def test_a_list_on_one_robots_line_is_a_syntax_error():
+    text = "User-agent: GPTBot, CCBot\nDisallow: /\nSitemap: https://a.org/1, https://a.org/2"
+    assert check(robots=text)["robotsTxt"]["syntaxErrorLines"] == [1, 3]

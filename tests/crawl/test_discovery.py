@@ -251,3 +251,32 @@ def test_no_robots_txt_means_no_rules(run, bot_wall):
     report = run.site["robotsTxt"]
     assert (report["interpretation"], report["found"]) == ("allow_all", False)
     assert (report["botWall"], run.url("/a")["robotsAllowed"]) == (bot_wall, True)
+
+
+@scenario({"/sitemap.xml": Reply(status=500), "/sitemap_index.xml": index("/sitemap.xml")})
+def test_a_failed_guess_is_still_a_failure_when_an_index_lists_it(run):
+    assert (run.status, run.file("/sitemap.xml")["failure"]) == ("partial", "server_error")
+
+
+@pytest.mark.parametrize(
+    "failures",
+    [
+        case("redirect", {"/robots.txt": robots("/x.xml", "/y.xml"), "/y.xml": redirect("/x.xml"), "/sitemap.xml": A}, ["not_found"] * 2),
+        case("no address", {"/robots.txt": robots("http://:80/"), "/sitemap.xml": A}, ["off_site"]),
+    ],
+)  # fmt: skip
+def test_declarations_that_lead_nowhere_do_not_prevent_guessing(run, failures):
+    assert [file["failure"] for file in run.site["sitemaps"]] == [*failures, None]
+
+
+@scenario({"/robots.txt": Reply(robots("/bü.xml"), encoding="latin-1"), "/b%FC.xml": A})
+def test_a_stray_byte_in_a_sitemap_line_is_requested_as_it_is(run):
+    assert run.paths == ["/a"]
+
+
+@scenario(
+    site("/a")
+    | {"/robots.txt": Reply("User-agent: *\nDisallow: /", gzip=1, change=lambda b: b[:14])}
+)
+def test_a_cut_robots_txt_bars_everything(run):
+    assert run.server.paths == ["/robots.txt"]

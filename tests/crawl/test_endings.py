@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.crawling import assert_reconciles, crawl, crawl_command, finish, start
 from tests.support.documents import indexed, pages, site, urlset
-from tests.support.servers import Reply
+from tests.support.servers import Reply, wait_until
 
 STALLS = indexed(
     one=urlset("/a"),
@@ -130,3 +130,11 @@ def test_a_wrong_option_is_one_line_and_touches_nothing(serve, tmp_path):
 def test_repeated_urls_arguments_add_up(tmp_path):
     ended = crawl(tmp_path, ["one"], "-O", "out.jsonl", "-a", "urls=two three")
     assert [record["input"] for record in ended.sites] == ["two", "three", "one"]
+
+
+def test_a_signal_while_the_first_sites_are_being_reported(tmp_path):
+    entries = [f"bad{number}" for number in range(3000)]
+    process = start(crawl_command(entries, "-o", "out.jsonl", "-L", "ERROR"), tmp_path)
+    wait_until((tmp_path / "out.jsonl").exists)
+    process.send_signal(signal.SIGINT)
+    assert [record["input"] for record in finish(process, tmp_path).sites] == entries

@@ -99,6 +99,7 @@ def test_appending_to_csv_writes_one_header(tmp_path):
         (("-o", "old.json:parquet"), 2, "appending would break it"),
         (("-o", "old.json:csv"), 2, "other columns"),
         (("-O", "old.json/out.jsonl"), 1, "is not a folder"),
+        (("-O", "old.json", "-a", "summaryFile=./old.json"), 2, "named twice"),
         (("-O", "gopher://h/out.jsonl"), 2, "no storage"),
         (("-O", "out.jsonl", "-s", "FEED_EXPORT_BATCH_ITEM_COUNT=5"), 2, "batch_id"),
     ],

@@ -85,6 +85,8 @@ LISTS = {
     "tabs": "A, Inc.\ta.org\nB\tb.org",
     "named column": "website,referrer\na.org,x.org\nb.org,y.org",
     "cell over two lines": 'note,url\n"one\ntwo",a.org\nthree,b.org',
+    "cell that begins with #": "name,url\n#1 Shop,a.org\n# Old,old.org\n#x.org,y\n#N/A,b.org",
+    "comma in a name": "Company,Website\nAcme, Inc.,a.org\nB,b.org",
     "stray quote": '"a.org\nb.org',
 }
 

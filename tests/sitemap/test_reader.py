@@ -120,6 +120,14 @@ def test_extensions_keep_every_child_and_attribute():
         ("<url><loc>a</loc><url><loc>b</loc></url></url>", ["a", "b"]),
         ("<urls><URL><Loc>a</Loc></URL></urls>", ["a"]),
         ("<loc>a</loc>", ["a"]),
+        ('<o:group xmlns:o="urn:o"><o:b><url><loc>a</loc></url></o:b></o:group>', ["a"]),
+        (
+            url(
+                "a",
+                '<video:video><video:content_segment loc="x"/><video:content_segment_loc/></video:video>',
+            ),
+            ["a"],
+        ),
         ("<image:image><image:loc>i</image:loc></image:image>", []),
     ],
 )
@@ -172,3 +180,8 @@ def test_a_gzip_bomb_stops_at_the_limit(layers):
 def test_endless_empty_gzip_members_are_damage():
     reader, _ = read(gzip.compress(b"") * 150_000)
     assert reader.faults.codes == ["gzip_error"]
+
+
+def test_an_endless_escape_is_an_encoding_error():
+    reader, entries = read(urlset("a").replace("UTF-8", "iso-2022-jp") + "\x1b$" + "(" * 10)
+    assert (len(entries), "encoding_error" in reader.faults.codes) == (1, True)

@@ -12,6 +12,7 @@ FATES = ("urlsDelivered", "filteredOut", "heldByLimit", "unchanged", "resumedUrl
 OPTIONS = {"allowPrivateHosts": True, "requestsPerSecond": 5, "maxConcurrency": 100}
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("AWS_")},
+    "PYTHONDONTWRITEBYTECODE": "",  # Or each of many processes compiles the project anew.
     "PYTHONPATH": str(ROOT),
     "SCRAPY_SETTINGS_MODULE": "sitemapaudit.settings",
     "AWS_ACCESS_KEY_ID": "dummy",

@@ -5,6 +5,7 @@ import itertools
 import socketserver
 import threading
 import time
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
@@ -149,3 +150,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def cacheable(text, validator="ETag"):
+    """Answers 304 to a request that has its validator."""
+    condition, value = "If-None-Match", f'"{zlib.crc32(text.encode())}"'
+    if validator == "Last-Modified":
+        condition, value = "If-Modified-Since", "Fri, 01 Mar 2024 08:00:00 GMT"
+    headers = {validator: value, "Content-Type": "application/xml"}
+    return lambda h: (
+        Reply(status=304) if h.headers[condition] == value else Reply(text, headers=headers)
+    )

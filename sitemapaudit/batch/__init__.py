@@ -1,0 +1,1 @@
+"""Split a list into shards, run them on processes or Scrapyd nodes, and join their output."""

@@ -1,0 +1,100 @@
+"""One `sitemapaudit batch`: work out what is missing, have it done, and write the summary."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+from sitemapaudit.audit.ledger import is_retryable
+from sitemapaudit.batch.datasets import publish, site_rows
+from sitemapaudit.batch.dispatch import Dispatcher
+from sitemapaudit.batch.shards import Output, Task
+from sitemapaudit.batch.workers import Worker
+from sitemapaudit.discovery.entries import distinct_entries
+from sitemapaudit.options.model import Options
+from sitemapaudit.storage import Settings, local_path
+from sitemapaudit.summary import Summary, as_json
+
+
+class Progress(Protocol):
+    def begin(self, done: int, total: int) -> None: ...
+
+    def advance(self) -> None: ...
+
+    def trouble(self, text: str) -> None: ...
+
+
+class Batch:
+    def __init__(self, options: Options, out: str, settings: Settings, shard_size: int) -> None:
+        self._options = options
+        self._entries, self._repeats = distinct_entries(options.urls)
+        self._output = Output(_absolute(out), settings)
+        self._output.root.child("summary.json").check_writable()
+        self._shards = self._output.shards_for(self._entries, shard_size)
+        self._summary = Summary(len(self._entries), self._repeats)
+        self.clean = True
+
+    def run(
+        self, slots: list[Worker], settings: Mapping[str, str], progress: Progress, *, retry: bool
+    ) -> dict[str, Any]:
+        """Gives the merged summary."""
+        output, only_new = self._output, self._options.only_new
+        done = output.rounds_done()
+        for shard, number in done.items():  # The last run may have ended halfway through one.
+            publish(output, Task(shard, [], number), only_new=only_new)
+        tasks = [Task(n, entries) for n, entries in self._shards.items() if n not in done]
+        for shard, number in done.items() if retry else ():
+            if again := [row["input"] for row in site_rows(output, shard) if _may_succeed(row)]:
+                tasks.append(Task(shard, again, number + 1))
+        progress.begin(len(self._shards) - len(tasks), len(self._shards))
+        missing = {task.shard for task in tasks}
+
+        def on_done(task: Task) -> None:
+            publish(output, task, only_new=only_new)
+            missing.remove(task.shard)
+            progress.advance()
+
+        options = self._options.for_a_crawl()
+        if self._options.state_dir:
+            options["stateDir"] = _absolute(self._options.state_dir)
+        dispatcher = Dispatcher(output, options, settings, on_done, progress.trouble)
+        try:
+            dispatcher.run(tasks, slots)
+        finally:
+            summary = self._sum_up(sorted(missing), absent=missing - done.keys())
+        self.clean = dispatcher.clean
+        return summary
+
+    def _sum_up(self, missing: list[int], absent: set[int]) -> dict[str, Any]:
+        retryable = 0
+        for shard in self._shards.keys() - absent:
+            for row in site_rows(self._output, shard):
+                self._summary.add(row["status"], row["totals"])
+                retryable += _may_succeed(row)
+        summary = self._summary.to_dict(
+            finished=not missing,
+            sitesNotStarted=[entry for shard in sorted(absent) for entry in self._shards[shard]],
+            sitesRetryable=retryable,
+            shards=len(self._shards),
+            shardsMissing=missing,
+        )
+        self._output.root.child("summary.json").write(as_json(summary))
+        return summary
+
+
+def _absolute(address: str) -> str:
+    """A worker's own folder is somewhere else."""
+    return address if address.startswith("s3://") else str(Path.absolute(local_path(address)))
+
+
+def _may_succeed(site: dict[str, Any]) -> bool:
+    """Whether a later audit may well get what this one did not."""
+    if site["status"] in ("ok", "no_sitemap", "invalid"):
+        return False
+    robots, files = site["robotsTxt"], site["sitemaps"]
+    return (
+        site["status"] == "unreachable"
+        or (robots is not None and robots["interpretation"] == "disallow_all")
+        or any(text.startswith("Reading stopped") for text in site["warnings"])
+        or any(file["retryable"] for file in files)
+        or any(is_retryable(attempt["failure"]) for attempt in site["discovery"]["attempts"])
+    )

@@ -1,0 +1,103 @@
+"""`sitemapaudit batch`."""
+
+import os
+import signal
+from typing import Annotated
+
+import typer
+
+from sitemapaudit.cli.flags import ScrapySettings, settings_from
+from sitemapaudit.errors import ExitCode, OptionError, SitemapAuditError
+from sitemapaudit.text import counted, excerpt, printable
+
+UNFIT = ("max_urls", "resume_from", "summary_file")
+"""Options that hold for one process, and so make no sense for a batch."""
+
+
+def batch(
+    entries: Annotated[str, typer.Argument(metavar="LIST", help="A text or CSV file of entries.")],
+    out: Annotated[str, typer.Option(metavar="DIR_OR_S3", help="A folder for this batch alone.")],
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, help="Shards at once. [default: one a core, or 2 on each node]"),
+    ] = None,
+    scrapyd: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="A node that has the project. Repeat it, or use commas."),
+    ] = None,
+    project: Annotated[str, typer.Option(help="The project's name on Scrapyd.")] = "sitemapaudit",
+    shard_size: Annotated[int, typer.Option(min=1, help="Entries a shard, on average.")] = 200,
+    retry_failed: Annotated[
+        bool, typer.Option("--retry-failed", help="Audit again the sites that may succeed now.")
+    ] = False,
+    settings: ScrapySettings = None,
+    **flags: str | None,
+) -> None:
+    """Audit a long list in shards, into Parquet datasets. A rerun does only what is missing."""
+    from sitemapaudit.batch.run import Batch
+    from sitemapaudit.batch.workers import LocalCrawl, Node, Worker
+    from sitemapaudit.options.parsing import parse_options
+    from sitemapaudit.urls import is_absolute
+
+    options, remarks = parse_options({**flags, "urls_file": entries})
+    if unfit := [name for name in UNFIT if getattr(options, name)]:
+        raise OptionError(f"--{unfit[0].replace('_', '-')} does not apply to a batch.")
+    addresses = " ".join(scrapyd or ()).replace(",", " ").split()
+    if wrong := [address for address in addresses if not is_absolute(address)]:
+        raise OptionError(f"--scrapyd {excerpt(wrong[0])}: it must be like http://host:6800.")
+    nodes: list[Worker] = [Node(address, project) for address in addresses]
+    local: list[Worker] = [LocalCrawl]
+    slots = nodes * (workers or 2) or local * (workers or os.cpu_count() or 1)
+    given = settings_from(settings)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    job = Batch(options, out, given, shard_size)
+    with _Bar() as bar:
+        for remark in remarks:
+            bar.trouble(remark)
+        summary = job.run(slots, given, bar, retry=retry_failed)
+    totals = summary["totals"]
+    statuses = ", ".join(f"{count:,} {name}" for name, count in summary["sitesByStatus"].items())
+    urls = counted(totals.get("urlsDelivered", 0), "URL")
+    typer.echo(f"{counted(totals['sitesReported'], 'site')} ({statuses}), {urls} in {excerpt(out)}")
+    if missing := summary["shardsMissing"]:
+        raise SitemapAuditError(f"{counted(len(missing), 'shard')} missing. Run it again.")
+    if not job.clean:
+        raise typer.Exit(ExitCode.FAILED)
+
+
+class _Bar:
+    """A bar on a terminal, and a line for each shard elsewhere."""
+
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.progress import MofNCompleteColumn, Progress
+
+        console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        self._bar = Progress(*columns, console=console, disable=not console.is_terminal)
+        self._task = self._bar.add_task("Shards")
+
+    def __enter__(self) -> "_Bar":
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    def begin(self, done: int, total: int) -> None:
+        self._bar.update(self._task, completed=done, total=total)
+        self._say_count()
+
+    def advance(self) -> None:
+        self._bar.advance(self._task)
+        self._say_count()
+
+    def trouble(self, text: str) -> None:
+        self._bar.console.print(printable(text))
+
+    def _say_count(self) -> None:
+        if self._bar.disable:
+            task = self._bar.tasks[0]
+            self.trouble(f"{task.completed:.0f} of {task.total:.0f} shards done")

@@ -1,0 +1,82 @@
+"""Give a command a `--kebab-case` flag for every option of the spider."""
+
+import inspect
+import json
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any
+
+import typer
+
+from sitemapaudit.errors import OptionError
+from sitemapaudit.text import excerpt
+
+ScrapySettings = Annotated[
+    list[str] | None,
+    typer.Option("--set", "-s", metavar="NAME=VALUE", help="A Scrapy setting. May be repeated."),
+]
+
+
+def with_option_flags(command: Callable[..., None], but: Iterable[str] = ()) -> Callable[..., None]:
+    """Their values come to the command's `**flags` as text, for the one parser of options."""
+    from sitemapaudit.options.model import Options, allowed_for
+
+    signature = inspect.signature(command)
+    parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+    for name, field in Options.model_fields.items():
+        if name in but:
+            continue
+        default = "" if field.default in (None, [], {}) else json.dumps(field.default).strip('"')
+        text = f"{field.description}{default and f' [default: {default}]'}"
+        option = typer.Option(
+            f"--{name.replace('_', '-')}", metavar=_metavar(allowed_for(name).text), help=text
+        )
+        annotation = Annotated[str | None, option]
+        parameters.append(
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+            )
+        )
+    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {p.name: p.annotation for p in parameters}
+    return command
+
+
+def with_bare_booleans(arguments: list[str]) -> list[str]:
+    """`--only-new` and `--no-check-llms-txt` stand for those flags with `true` and `false`."""
+    from sitemapaudit.options.model import Options, allowed_for
+    from sitemapaudit.options.values import BOOLEAN_WORDS
+
+    switches = {
+        name.replace("_", "-")
+        for name in Options.model_fields
+        if allowed_for(name).text.startswith("true")
+    }
+    spelled = []
+    for argument, following in zip(arguments, [*arguments[1:], "--"], strict=False):
+        name = argument.removeprefix("--")
+        takes_hosts = name == "allow-private-hosts" and not following.startswith("-")
+        if argument.startswith("--no-") and name[3:] in switches:
+            spelled.append(f"--{name[3:]}=false")
+        elif name != argument and name in switches and following.lower() not in BOOLEAN_WORDS:
+            spelled.append(argument if takes_hosts else f"{argument}=true")
+        else:
+            spelled.append(argument)
+    return spelled
+
+
+def settings_from(pairs: list[str] | None) -> dict[str, Any]:
+    if wrong := [pair for pair in pairs or () if "=" not in pair]:
+        raise OptionError(f"--set {excerpt(wrong[0])}: it must be NAME=VALUE.")
+    return dict(pair.split("=", 1) for pair in pairs or ())
+
+
+def _metavar(allowed: str) -> str:
+    kinds = {
+        "true or": "[BOOL]",
+        "number": "N",
+        "separated": "LIST",
+        "list": "LIST",
+        "JSON": "JSON",
+        "path": "FILE",
+    }
+    return next((name for word, name in kinds.items() if word in allowed), "TEXT")

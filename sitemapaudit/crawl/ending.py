@@ -1,0 +1,121 @@
+"""Keep the run's summary, and see its ending through: first the feeds, then state, then summary."""
+
+import asyncio
+import io
+import logging
+from time import monotonic
+from typing import Any, Self
+
+import msgspec
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from sitemapaudit.crawl.components import run_of
+from sitemapaudit.crawl.run import site_reported
+from sitemapaudit.errors import StorageError
+from sitemapaudit.feeds.export import FAILED_STAT, CheckedFeedExporter
+from sitemapaudit.items import SiteItem
+from sitemapaudit.storage import open_location
+from sitemapaudit.summary import Summary, as_json
+
+logger = logging.getLogger(__name__)
+
+CLAIM_SETTING = "SITEMAPAUDIT_CLAIM"
+"""For a shard of a batch: a file that only the first attempt to finish can create."""
+
+_EVERY_SITES, _LEAST_SECS = 5, 1.0
+
+
+class Ending:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._run = run = run_of(crawler)
+        self._location = run.job.summary and open_location(run.job.summary, crawler.settings)
+        self._summary = Summary(len(run.entries), run.repeats)
+        for record in run.recall.reported_earlier():
+            self._count(record)
+        self._writing: asyncio.Task[bool] | None = None
+        self._next_write = 0.0
+        self._reason: str | None = None
+        self._state_committed: bool | None = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        ending = cls(crawler)
+        crawler.signals.connect(ending._site_done, site_reported)
+        crawler.signals.connect(ending._item_failed, signals.item_error)
+        crawler.signals.connect(ending._closed, signals.spider_closed)
+        crawler.signals.connect(ending._finish, signals.engine_stopped)
+        return ending
+
+    def _count(self, record: SiteItem) -> None:
+        self._summary.add(record.status, record.totals.to_dict())
+
+    def _site_done(self, record: SiteItem) -> None:
+        self._count(record)
+        sites = self._summary.statuses.total()
+        due = (sites == 1 or sites % _EVERY_SITES == 0) and monotonic() >= self._next_write
+        if due and (self._writing is None or self._writing.done()):
+            self._next_write = monotonic() + _LEAST_SECS
+            self._writing = asyncio.create_task(self._write(self._report()))
+
+    def _item_failed(self, item: object) -> None:
+        if type(item) is SiteItem:  # No record is left to tell of the loss.
+            self._crawler.stats.inc_value(FAILED_STAT)
+
+    def _closed(self, reason: str) -> None:
+        self._reason = reason
+
+    async def _finish(self) -> None:
+        """Only now is it known whether every feed was stored."""
+        if self._writing:
+            await self._writing
+        counts = self._stored and await self._claim()
+        self._state_committed = await self._run.recall.finish(commit=counts)
+        if self._run.recall.failures:
+            self._crawler.stats.inc_value(FAILED_STAT)
+        report = self._report()
+        short = report | {name: len(report[name]) for name in ("sitesNotStarted", "feeds")}
+        logger.info("Summary: %s", msgspec.json.encode(short).decode())
+        if not await self._write(report):
+            self._crawler.stats.inc_value(FAILED_STAT)
+
+    @property
+    def _stored(self) -> bool:
+        return not self._crawler.stats.get_value(FAILED_STAT)
+
+    async def _claim(self) -> bool:
+        """A batch keeps one attempt's output, so only that attempt may commit state."""
+        settings = self._crawler.settings
+        if not settings.get(CLAIM_SETTING):
+            return True
+        try:
+            claim = open_location(settings[CLAIM_SETTING], settings)
+            content = io.BytesIO(as_json(self._report()))
+            return self._reason == "finished" and await asyncio.to_thread(
+                claim.replace, content, None
+            )
+        except StorageError as error:
+            logger.error("The shard was not recorded as done: %s", error)
+            self._crawler.stats.inc_value(FAILED_STAT)
+            return False
+
+    async def _write(self, report: dict[str, Any]) -> bool:
+        try:
+            if self._location:
+                await asyncio.to_thread(self._location.write, as_json(report))
+        except StorageError as error:
+            logger.error("The summary was not stored: %s", error)
+            return False
+        return True
+
+    def _report(self) -> dict[str, Any]:
+        run, ended = self._run, self._reason == "finished"
+        feeds = self._crawler.get_extension(CheckedFeedExporter)
+        return self._summary.to_dict(
+            finished=ended and self._stored and run.stop is None,
+            reason=run.stop.name.lower() if ended and run.stop else self._reason,
+            sitesNotStarted=run.not_started,
+            feeds=feeds.stored if feeds else [],
+            stateCommitted=self._state_committed,
+        )

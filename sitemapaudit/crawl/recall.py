@@ -1,0 +1,111 @@
+"""Connect a run with earlier ones: a killed run's output, and each site's stored state."""
+
+import asyncio
+import logging
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby, islice
+from pathlib import Path
+
+from scrapy.settings import BaseSettings
+
+from sitemapaudit.audit.site import SiteAudit
+from sitemapaudit.audit.stops import Stop
+from sitemapaudit.crawl.job import Job
+from sitemapaudit.discovery.entries import SiteEntry
+from sitemapaudit.errors import StorageError
+from sitemapaudit.items import SiteItem
+from sitemapaudit.state.changes import Changes, Forgotten, Remembered
+from sitemapaudit.state.site import SiteState
+from sitemapaudit.state.store import StateStore
+
+logger = logging.getLogger(__name__)
+
+_COMMITS_AT_ONCE = 4
+
+
+class Recall:
+    def __init__(self, job: Job, settings: BaseSettings) -> None:
+        self._options = options = job.options
+        self._checkpoint = job.checkpoint
+        self.urls_written = job.checkpoint.url_count if job.checkpoint else 0
+        self.failures = 0
+        """Sites whose state could not be read or written."""
+        self._store: StateStore | None = None
+        self._changes: dict[str, Changes] = {}
+        if options.uses_state:
+            self._store = StateStore.at(options.state_dir, options.state_name, settings)
+            self._spool = tempfile.TemporaryDirectory(prefix="sitemapaudit-")
+
+    def still_to_do(self, entries: list[SiteEntry]) -> list[SiteEntry]:
+        reported = self._checkpoint.reported if self._checkpoint else ()
+        return [entry for entry in entries if entry.input not in reported]
+
+    def reported_earlier(self) -> Iterator[SiteItem]:
+        return self._checkpoint.sites() if self._checkpoint else iter(())
+
+    def start(self, entries: list[SiteEntry]) -> None:
+        """The killed run committed nothing, so what it delivered becomes this run's change."""
+        if self._checkpoint is None:
+            return
+        self._checkpoint.drop_torn_line()
+        if not self._options.only_new:
+            return
+        keys = {entry.input: entry.key for entry in entries}
+        runs = groupby(self._checkpoint.urls(), lambda r: (r.input, r.change == "removed"))
+        for (typed, removed), records in runs:
+            while typed in keys and (some := list(islice(records, 1000))):
+                urls, lastmods = [r.url for r in some], [r.lastmod for r in some]
+                change = Forgotten(urls) if removed else Remembered(urls, lastmods)
+                self.changes_for(keys[typed]).add(change)
+
+    def resume(self, audit: SiteAudit) -> None:
+        if self._checkpoint and (resumed := self._checkpoint.unfinished.pop(audit.input, None)):
+            audit.selection.resumed = resumed
+
+    async def open_state(self, entry: SiteEntry, audit: SiteAudit) -> SiteState | None:
+        """A site whose state cannot be used is not read: every URL would be delivered again."""
+        if (store := self._store) is None:
+            return None
+        changes = self.changes_for(entry.key)
+        try:
+            state = await asyncio.to_thread(lambda: SiteState(store.open(entry.key), changes))
+        except StorageError as error:
+            self.failures += 1
+            logger.error("%s", error)
+            audit.stop, audit.stop_detail = Stop.STATE, str(error)
+            return None
+        if self._options.only_new:
+            audit.selection.memory = state
+        return state
+
+    def changes_for(self, key: str) -> Changes:
+        if key not in self._changes:
+            self._changes[key] = Changes(Path(self._spool.name, str(len(self._changes))))
+        return self._changes[key]
+
+    async def finish(self, *, commit: bool) -> bool | None:
+        """Whether all the state was committed; None if the run uses none."""
+        if self._store is None:
+            return None
+        with self._spool:
+            if not commit:
+                logger.warning("The state was left as it was.")
+                return False
+            await asyncio.to_thread(self._commit_all, self._store)
+        return not self.failures
+
+    def _commit_all(self, store: StateStore) -> None:
+        with ThreadPoolExecutor(_COMMITS_AT_ONCE) as pool:
+            due = [
+                pool.submit(store.commit, k, changes)
+                for k, changes in self._changes.items()
+                if changes
+            ]
+        for commit in due:
+            try:
+                commit.result()
+            except StorageError as error:
+                self.failures += 1
+                logger.error("State was not stored: %s", error)

@@ -1,0 +1,112 @@
+"""The stored form of a site's state: a zip file, whose checksums reveal any damage.
+
+    manifest.json   `Manifest`
+    index           MessagePack of a `DigestTable`'s buckets; see `state.urls`
+    live            a byte for each URL number: 1, or 0 once the URL was removed
+    urls/N          zlib of up to 50,000 URLs, joined by NUL, in the order of their numbers
+    bodies/NAME     a sitemap's body, for conditional requests
+
+A change to any of this needs a new `VERSION`, a migration, and a fixture of the old one.
+"""
+
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+
+import msgspec
+
+from sitemapaudit.errors import StorageError
+from sitemapaudit.storage import Location
+
+FORMAT = "sitemapaudit state"
+VERSION = 1
+_DAMAGE = (BadZipFile, KeyError, EOFError, OSError, ValueError, RuntimeError, zlib.error)
+
+
+class Body(msgspec.Struct, rename="camel"):
+    member: str
+    headers: dict[str, str]
+    packed: bool
+    """Compressed by us, and so to be unpacked before it is read again."""
+
+
+class Manifest(msgspec.Struct, rename="camel"):
+    format: str
+    version: int
+    key: str
+    blocks: list[int] = []
+    """The number of URLs in each `urls/N`."""
+    bodies: dict[str, Body] = {}
+    snapshots: list[dict[str, Any]] = []
+    unsent: list[dict[str, Any]] = []
+    """Webhook messages that could not be delivered yet."""
+
+
+class _Header(msgspec.Struct):
+    format: str
+    version: int
+
+
+class Archive:
+    """One version of a site's state. It is empty if nothing is stored yet."""
+
+    def __init__(self, location: Location, key: str) -> None:
+        self.location = location
+        self.manifest = Manifest(FORMAT, VERSION, key)
+        self._opened = opened = location.open()
+        self.version = opened and opened.version
+        self._zip: ZipFile | None = None
+        if opened:
+            with self.checked():
+                self._zip = ZipFile(opened.file)
+                self.manifest = self._read_manifest(self._zip)
+
+    def read(self, member: str) -> bytes:
+        return self._zip.read(member) if self._zip else b""
+
+    def open(self, member: str) -> IO[bytes]:
+        assert self._zip is not None
+        return self._zip.open(member)
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened.file.close()
+
+    @contextmanager
+    def checked(self) -> Iterator[None]:
+        try:
+            yield
+        except _DAMAGE as error:
+            self.close()
+            raise StorageError(
+                f"{self.location} is damaged ({error}). It was left as it is: restore it, or "
+                "delete it to start this site afresh."
+            ) from None
+
+    def _read_manifest(self, archive: ZipFile) -> Manifest:
+        data = archive.read("manifest.json")
+        header = msgspec.json.decode(data, type=_Header)
+        if header.format == FORMAT and header.version > VERSION:
+            self.close()
+            raise StorageError(
+                f"{self.location} has version {header.version} of the state format, and this "
+                f"sitemapaudit knows version {VERSION}. It was left as it is: upgrade."
+            )
+        if header.format != FORMAT or (broken := archive.testzip()):
+            raise ValueError("not state" if header.format != FORMAT else f"bad {broken}")
+        return msgspec.json.decode(data, type=Manifest)
+
+
+def write_member(
+    archive: ZipFile, name: str, data: bytes | IO[bytes], *, deflate: bool = False
+) -> None:
+    info = ZipInfo(name)
+    info.compress_type = ZIP_DEFLATED if deflate else 0
+    if isinstance(data, bytes):
+        archive.writestr(info, data)
+        return
+    with data, archive.open(info, "w", force_zip64=True) as member:
+        shutil.copyfileobj(data, member)

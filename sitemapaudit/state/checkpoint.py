@@ -1,0 +1,96 @@
+"""Read a killed run's JSON Lines output, which is the only checkpoint there is."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from sitemapaudit.audit.selection import Resumed
+from sitemapaudit.errors import OptionError
+from sitemapaudit.items import SiteItem
+from sitemapaudit.text import counted, excerpt
+
+
+class Written(msgspec.Struct, gc=False):
+    """As much of a record as resuming needs."""
+
+    type: Literal["url", "site"]
+    input: str
+    url: str = ""
+    lastmod: str | None = None
+    change: str | None = None
+
+
+_decode = msgspec.json.Decoder(Written).decode
+
+
+class Checkpoint:
+    """A file that does not exist is an empty one, so one command both starts and resumes."""
+
+    def __init__(self, path: Path, *, appended_to: bool) -> None:
+        self._path = path
+        self._appended_to = appended_to
+        self._size = 0
+        self.reported: set[str] = set()
+        self.unfinished: dict[str, Resumed] = defaultdict(Resumed)
+        self.url_count = 0
+        try:
+            self._scan()
+        except OSError as error:
+            raise OptionError(f"resumeFrom={excerpt(str(path))}: {error.strerror}.") from None
+
+    def describe(self) -> str:
+        sites, urls = counted(len(self.reported), "site"), counted(self.url_count, "URL")
+        return f"Resuming from {excerpt(str(self._path))}, which has {sites} and {urls}"
+
+    def drop_torn_line(self) -> None:
+        if self._appended_to and self._path.exists():
+            os.truncate(self._path, self._size)
+
+    def urls(self) -> Iterator[Written]:
+        return (record for line in self._lines() if (record := _decode(line)).type == "url")
+
+    def sites(self) -> Iterator[SiteItem]:
+        lines = (line for line in self._lines() if _decode(line).type == "site")
+        return (msgspec.convert(msgspec.json.decode(line), SiteItem) for line in lines)
+
+    def _lines(self) -> Iterator[bytes]:
+        """Those that were there at the start; this run may be appending more."""
+        if self._size:
+            with self._path.open("rb") as file:
+                while file.tell() < self._size:
+                    if (line := file.readline()).strip():
+                        yield line
+
+    def _scan(self) -> None:
+        if not self._path.exists():
+            return
+        with self._path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                if not line.endswith(b"\n") and line.startswith(b"{"):
+                    break
+                self._size += len(line)
+                try:
+                    if line.strip():
+                        self._note(_decode(line))
+                except msgspec.DecodeError:
+                    raise OptionError(
+                        f"resumeFrom={excerpt(str(self._path))}: line {number} is not a record. "
+                        "It must be this spider's own JSON Lines output."
+                    ) from None
+
+    def _note(self, record: Written) -> None:
+        if record.type == "site":
+            self.reported.add(record.input)
+            self.unfinished.pop(record.input, None)
+            return
+        self.url_count += 1
+        resumed = self.unfinished[record.input]
+        resumed.urls.add(record.url)
+        if record.change == "removed":
+            resumed.removed += 1
+        else:
+            resumed.listed += 1

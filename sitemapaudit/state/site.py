@@ -1,0 +1,70 @@
+"""A site's state during its audit: what was stored, and the changes that are noted for later."""
+
+import gzip
+import shutil
+from collections.abc import Iterator
+from typing import IO
+
+from xxhash import xxh3_128_hexdigest
+
+from sitemapaudit.items import UrlItem
+from sitemapaudit.state.archive import Archive, Body
+from sitemapaudit.state.changes import Bodies, Changes, Forgotten, Remembered
+from sitemapaudit.state.urls import KnownUrls
+
+_HEADERS_KEPT = ("etag", "last-modified", "content-type", "content-encoding")
+
+
+class SiteState:
+    """It is the audit's `Memory`, and the store of bodies for conditional requests."""
+
+    def __init__(self, archive: Archive, changes: Changes) -> None:
+        self.manifest = archive.manifest
+        self.changes = changes
+        self._archive = archive
+        self._urls = KnownUrls(archive)
+        self._new_bodies: dict[str, Body] = {}
+        self._reused: list[str] = []
+
+    def mark_changes(self, items: list[UrlItem]) -> None:
+        self._urls.mark_changes(items)
+
+    def unlisted(self) -> Iterator[list[str]]:
+        return self._urls.unlisted()
+
+    def remember(self, urls: list[str], lastmods: list[str | None]) -> None:
+        self.changes.add(Remembered(urls, lastmods))
+
+    def forget(self, urls: list[str]) -> None:
+        if urls:
+            self.changes.add(Forgotten(urls))
+
+    def restore_body(self, url: str, target: IO[bytes]) -> dict[str, str]:
+        """Write out the stored body of `url`, and give the headers that it came with."""
+        body = self.manifest.bodies[url]
+        with self._archive.open(f"bodies/{body.member}") as stored:
+            shutil.copyfileobj(gzip.GzipFile(fileobj=stored) if body.packed else stored, target)
+        self._reused.append(url)
+        return dict(body.headers)
+
+    def keep_body(self, url: str, headers: dict[str, str], source: IO[bytes]) -> None:
+        source.seek(0)
+        pack = source.read(2) != b"\x1f\x8b"
+        source.seek(0)
+        member = xxh3_128_hexdigest(url.encode())
+        path = self.changes.body_path(member)
+        try:
+            with gzip.open(path, "wb", 1) if pack else path.open("wb") as target:
+                shutil.copyfileobj(source, target)
+        except OSError:
+            return  # The next run fetches the file again, and no harm is done.
+        kept = {name: headers[name] for name in _HEADERS_KEPT if name in headers}
+        self._new_bodies[url] = Body(member, kept, pack)
+
+    def close(self, *, was_read: bool, whole: bool) -> None:
+        """After a whole read, bodies that were not needed are let go."""
+        self._archive.close()
+        used = [*self._reused, *self._new_bodies]
+        stale = whole and not set(self.manifest.bodies) <= set(used)
+        if was_read and (self._new_bodies or stale):
+            self.changes.add(Bodies(self._new_bodies, used if whole else None))

@@ -1,0 +1,119 @@
+"""The URLs that were delivered for a site, in about 30 bytes each.
+
+An index maps each URL to its number and a hash of its lastmod, and loads without a look at any
+single URL. The texts are needed only to name removed URLs, and stay packed in blocks until then.
+"""
+
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import compress
+from zipfile import ZipFile
+
+import msgspec
+from xxhash import xxh3_64_digest
+
+from sitemapaudit.digests import DigestTable
+from sitemapaudit.items import UrlItem
+from sitemapaudit.state.archive import Archive, write_member
+
+_BLOCK = 50_000
+_NUMBER, _VALUE = 4, 12
+
+
+def _dated(lastmod: str | None) -> bytes:
+    return xxh3_64_digest((lastmod or "").encode())
+
+
+class KnownUrls:
+    def __init__(self, archive: Archive) -> None:
+        with archive.checked():
+            packed = archive.read("index")
+            buckets = msgspec.msgpack.decode(packed, type=dict[bytes, bytes]) if packed else {}
+            self._live = bytearray(archive.read("live"))
+        self._archive = archive
+        self._index = DigestTable(buckets)
+        self._unmet = self._live[:]
+        self._sizes = list(archive.manifest.blocks)
+        self._new_blocks: dict[int, bytes] = {}
+        self._loose: list[str] = []
+
+    def mark_changes(self, items: list[UrlItem]) -> None:
+        unmet = self._unmet
+        known = self._index.get_all([item.url for item in items], _VALUE)
+        for item, value in zip(items, known, strict=True):
+            if value is None:
+                item.change = "new"
+                continue
+            unmet[int.from_bytes(value[:_NUMBER])] = 0
+            if value[_NUMBER:] != _dated(item.lastmod):
+                item.change = "updated"
+
+    def unlisted(self) -> Iterator[list[str]]:
+        return _texts(self._blocks(), self._unmet)
+
+    def remember(self, urls: list[str], lastmods: list[str | None]) -> None:
+        self._put(urls, list(map(_dated, lastmods)))
+
+    def forget(self, urls: list[str]) -> None:
+        for url, value in zip(urls, self._index.get_all(urls, _VALUE), strict=True):
+            if value is not None:
+                self._live[int.from_bytes(value[:_NUMBER])] = 0
+                self._index.put(url, None, _VALUE)
+
+    def write(self, target: ZipFile) -> list[int]:
+        """Gives the sizes of the blocks, for the manifest."""
+        self._pack_loose()
+        if self._live.count(0) > len(self._live) // 2:
+            self._renumber()
+        write_member(target, "index", msgspec.msgpack.encode(self._index.buckets))
+        write_member(target, "live", bytes(self._live), deflate=True)
+        for number, (_, read) in enumerate(self._blocks()):
+            write_member(target, f"urls/{number}", read())
+        return self._sizes
+
+    def _put(self, urls: list[str], dates: list[bytes]) -> None:
+        fresh = {}
+        for url, date, value in zip(urls, dates, self._index.get_all(urls, _VALUE), strict=True):
+            if value is None:
+                fresh[url] = date
+            else:
+                self._index.put(url, value[:_NUMBER] + date, _VALUE)
+        numbered = enumerate(fresh.values(), len(self._live))
+        self._index.add_all(fresh, [number.to_bytes(_NUMBER) + date for number, date in numbered])
+        self._live += b"\1" * len(fresh)
+        self._loose += fresh
+        if len(self._loose) >= _BLOCK:
+            self._pack_loose()
+
+    def _pack_loose(self) -> None:
+        while block := self._loose[:_BLOCK]:
+            self._new_blocks[len(self._sizes)] = zlib.compress("\0".join(block).encode(), 3)
+            self._sizes.append(len(block))
+            del self._loose[:_BLOCK]
+
+    def _blocks(self) -> list[tuple[int, Callable[[], bytes]]]:
+        """Each block's size, and what reads it."""
+        new, archive = self._new_blocks, self._archive
+        return [
+            (size, partial(new.__getitem__, n) if n in new else partial(archive.read, f"urls/{n}"))
+            for n, size in enumerate(self._sizes)
+        ]
+
+    def _renumber(self) -> None:
+        """Removed URLs keep their places in the blocks until they are the greater part."""
+        index, live = self._index, _texts(self._blocks(), self._live)
+        self._index, self._live, self._sizes, self._new_blocks = DigestTable(), bytearray(), [], {}
+        for urls in live:
+            self._put(urls, [(value or b"")[_NUMBER:] for value in index.get_all(urls, _VALUE)])
+        self._pack_loose()
+
+
+def _texts(blocks: list[tuple[int, Callable[[], bytes]]], flags: bytearray) -> Iterator[list[str]]:
+    """The URLs whose flag is set. A block that has none stays packed."""
+    start = 0
+    for size, read in blocks:
+        if 1 in (own := flags[start : start + size]):
+            urls = list(compress(zlib.decompress(read()).decode().split("\0"), own))
+            yield from (urls[at : at + 400] for at in range(0, len(urls), 400))
+        start += size

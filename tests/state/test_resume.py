@@ -1,0 +1,76 @@
+"""After `kill -9` the output is some first part of what a whole run writes, cut at any byte."""
+
+import json
+import random
+from collections import Counter
+
+import pytest
+
+from tests.support.crawling import assert_reconciles, crawl, crawl_command, finish, start
+from tests.support.documents import indexed, pages, site, urlset
+from tests.support.servers import wait_until
+
+RESUME = ("-o", "out.jsonl", "-a", "resumeFrom=out.jsonl", "-a", "checkLlmsTxt=false")
+STATE = {"onlyNew": True, "stateDir": "state"}
+
+
+def assert_all_once(ended, servers, paths):
+    assert Counter(r["url"] for r in ended.urls) == Counter(
+        s.origin + p for s in servers for p in paths
+    )
+    assert sorted(record["site"] for record in ended.sites) == sorted(s.origin for s in servers)
+    for record in ended.sites:
+        totals = record["totals"]
+        assert totals["urlsDelivered"] + totals["resumedUrls"] == len(paths)
+
+
+def test_real_kills_at_seeded_points(serve, tmp_path):
+    routes = indexed(one=urlset(*pages(1500)), two=urlset(*pages(1500, start=1400)))
+    servers = [serve(routes) for _ in range(6)]
+    out, chance = tmp_path / "out.jsonl", random.Random(3)
+
+    def kill_at(size):
+        process = start(crawl_command(servers, *RESUME, maxConcurrency=2, **STATE), tmp_path)
+        wait_until(
+            lambda: (out.exists() and out.stat().st_size > size) or process.poll() is not None
+        )
+        process.kill()
+        finish(process, tmp_path)
+
+    for size in sorted(chance.sample(range(6_000_000), 6)):
+        kill_at(size)
+    ended = crawl(tmp_path, servers, *RESUME, summaryFile="summary.json", **STATE)
+    assert_all_once(ended, servers, pages(2900))
+    assert any(record["totals"]["resumedUrls"] for record in ended.sites)
+    assert json.loads((tmp_path / "summary.json").read_text())["totals"]["sitesReported"] == 6
+    assert crawl(tmp_path, servers, checkLlmsTxt=False, **STATE).urls == []
+
+
+def test_a_cut_at_any_point_of_a_site(serve, tmp_path):
+    """Forty sites, each cut after another line, and the last line torn."""
+    servers = [serve(site(*pages(12))) for _ in range(40)]
+    whole, chance = crawl(tmp_path, servers, *RESUME).records, random.Random(5)
+    kept = []
+    for server in servers:
+        own = [record for record in whole if record["site"] == server.origin]
+        kept += own[: chance.randrange(14)]
+    text = "".join(json.dumps(record) + "\n" for record in kept)
+    (tmp_path / "out.jsonl").write_text(text + json.dumps(whole[0])[:50])
+    assert_all_once(crawl(tmp_path, servers, *RESUME), servers, pages(12))
+
+
+@pytest.mark.parametrize("limit", ["maxUrls", "maxUrlsPerSite"])
+def test_resumed_urls_count_towards_limits(serve, tmp_path, limit):
+    server = serve(site(*pages(9)))
+    lines = crawl(tmp_path, [server], *RESUME).records[:3]
+    (tmp_path / "out.jsonl").write_text("".join(json.dumps(record) + "\n" for record in lines))
+    ended = crawl(tmp_path, [server], *RESUME, **{limit: 5})
+    assert (ended.paths, ended.site["totals"]["resumedUrls"]) == (pages(5), 3)
+    assert_reconciles(ended.site, ended.urls[3:])
+
+
+@pytest.mark.parametrize(("flag", "message"), [("-O", "Use -o"), ("-o", "line 1 is not a record")])
+def test_a_resume_that_would_destroy_something_is_refused(tmp_path, flag, message):
+    (tmp_path / "out.jsonl").write_text("notes")
+    assert message in crawl(tmp_path, ["bad"], flag, *RESUME[1:], expect=2).log
+    assert (tmp_path / "out.jsonl").read_text() == "notes"

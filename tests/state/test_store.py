@@ -1,0 +1,139 @@
+import json
+import shutil
+import tempfile
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from io import BytesIO
+from itertools import count
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sitemapaudit.errors import StorageError
+from sitemapaudit.items import UrlItem
+from sitemapaudit.state.changes import Changes, Forgotten, Remembered
+from sitemapaudit.state.site import SiteState
+from sitemapaudit.state.store import StateStore
+from sitemapaudit.state.urls import KnownUrls
+
+FIXTURES = Path(__file__).parent / "fixtures"
+KEY = "example.com"
+DAY = "2024-03-01T00:00:00.000Z"
+_numbers = count()
+
+
+def commit(store, folder, *changes):
+    pending = Changes(folder / f"changes-{next(_numbers)}")
+    for change in changes:
+        pending.add(change)
+    store.commit(KEY, pending)
+
+
+def compare(store, listed):
+    """Each listed URL's change, and the known URLs that are not listed."""
+    items = [UrlItem(None, "", url, lastmod, *[None] * 6, "") for url, lastmod in listed.items()]
+    with closing(store.open(KEY)) as archive:
+        known = KnownUrls(archive)
+        known.mark_changes(items)
+        return [item.change for item in items], sorted(
+            url for some in known.unlisted() for url in some
+        )
+
+
+_listed = st.dictionaries(st.sampled_from([*"abcdef", "é\n"]), st.sampled_from([None, DAY]))
+
+
+@given(st.lists(st.tuples(_listed, _listed), min_size=1, max_size=6), _listed)
+def test_state_behaves_like_a_dictionary(history, listed):
+    model = {}
+    with tempfile.TemporaryDirectory() as folder:
+        store = StateStore.at(folder, "name", {})
+        for added, removed in history:
+            commit(
+                store, Path(folder), Remembered([*added], [*added.values()]), Forgotten([*removed])
+            )
+            model = {url: date for url, date in (model | added).items() if url not in removed}
+        expected = [
+            "new" if u not in model else None if model[u] == d else "updated"
+            for u, d in listed.items()
+        ]
+        assert compare(store, listed) == (expected, sorted(model.keys() - listed.keys()))
+
+
+@pytest.mark.parametrize("place", ["folder", "s3"])
+def test_commits_at_once_lose_nothing(tmp_path, s3, place):
+    keys = {
+        "AWS_ACCESS_KEY_ID": "dummy",
+        "AWS_SECRET_ACCESS_KEY": "dummy",
+        "AWS_REGION_NAME": "us-east-1",
+    }
+    root = f"s3://{s3.bucket()}/state" if place == "s3" else str(tmp_path)
+    store = StateStore.at(root, "name", s3.settings | keys)
+
+    class Overtaken(Changes):
+        """While it is being applied for the first time, other runs commit."""
+
+        def __iter__(self):
+            with ThreadPoolExecutor(4 if place == "folder" else 1) as pool:
+                list(
+                    pool.map(lambda url: commit(store, tmp_path, Remembered([url], [None])), rivals)
+                )
+            rivals.clear()
+            return super().__iter__()
+
+    for own in "ab":
+        rivals = [f"{own}{number}" for number in range(4)]
+        slow = Overtaken(tmp_path / own)
+        slow.add(Remembered([own], [None]))
+        store.commit(KEY, slow)
+    assert len(compare(store, {})[1]) == 10
+
+
+def stored_fixture(tmp_path, version):
+    shutil.copytree(FIXTURES / f"version-{version}", tmp_path / "name")
+    return StateStore.at(str(tmp_path), "name", {}), next((tmp_path / "name").glob("*.zip"))
+
+
+def test_version_1_opens_whole_and_takes_changes(tmp_path):
+    store, _ = stored_fixture(tmp_path, 1)
+    commit(store, tmp_path, Remembered(["https://example.com/d"], [None]))
+    listed = {
+        "https://example.com/a": DAY,
+        "https://example.com/b": DAY,
+        "https://example.com/removed": None,
+    }
+    assert compare(store, listed) == (
+        [None, "updated", "new"],
+        ["https://example.com/d", "https://example.com/é"],
+    )
+    state, body = SiteState(store.open(KEY), None), BytesIO()
+    assert state.restore_body("https://example.com/sitemap.txt", body) == {"etag": '"1"'}
+    assert body.getvalue() == b"https://example.com/a\n"
+    state.close(was_read=False, whole=False)
+
+
+def test_a_newer_version_is_refused_and_left_alone(tmp_path):
+    store, path = stored_fixture(tmp_path, 1)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(
+            "manifest.json", json.dumps({"format": "sitemapaudit state", "version": 99})
+        )
+    before = path.read_bytes()
+    with pytest.raises(StorageError, match=r"version 99 .* upgrade"):
+        commit(store, tmp_path, Forgotten(["a"]))
+    assert path.read_bytes() == before
+
+
+def test_no_flipped_byte_goes_unnoticed_or_raises_anything_else(tmp_path):
+    store, path = stored_fixture(tmp_path, 1)
+    sound, expected, noticed = path.read_bytes(), compare(store, {}), 0
+    for at in range(len(sound)):
+        path.write_bytes(sound[:at] + bytes([sound[at] ^ 0x55]) + sound[at + 1 :])
+        try:
+            assert compare(store, {}) == expected
+        except StorageError:
+            noticed += 1
+    assert noticed > len(sound) // 2
