@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make lock"
 
-.PHONY: run test setup docs bench lock
+.PHONY: run test setup chromium docs bench lock
 
 ## Audit the demo site, or real ones: make run URLS=example.com
 run: .venv/.installed
@@ -12,7 +12,7 @@ else
 	$(BIN)/python -m demo $(ARGS)
 endif
 
-test: setup
+test: setup chromium
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -20,6 +20,12 @@ test: setup
 	$(BIN)/pytest -q
 
 setup: .venv/.installed-dev
+
+## Without Chromium the browser tests are skipped, and pytest lists them. Under CI they fail instead.
+chromium:
+	@command -v chromium >/dev/null || { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null \
+		&& apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } \
+		|| echo "No chromium on PATH. For the browser tests: $(BIN)/playwright install chromium"
 
 ## Write the generated pages and schemas again.
 docs: setup

@@ -1,1 +1,1 @@
-"""The item pipelines that every record passes: deduplicate, validate, score, select."""
+"""The item pipelines that every record passes: deduplicate, validate, score, monitor, select."""

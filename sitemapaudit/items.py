@@ -154,6 +154,13 @@ class UrlItem(Record, tag_field="type", tag="url"):
     issues: list[str] = []
 
 
+def url_item_from(exported: dict[str, Any]) -> UrlItem:
+    """Plain conversion would drop the children of an extension that are not declared here."""
+    item = msgspec.convert(exported, UrlItem)
+    item.images, item.videos, item.news = exported["images"], exported["videos"], exported["news"]
+    return item
+
+
 class Attempt(Record):
     url: str
     http_status: int | None

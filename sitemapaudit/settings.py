@@ -14,6 +14,7 @@ ITEM_PIPELINES = {
     "sitemapaudit.pipelines.deduplicate.DeduplicatePipeline": 10,
     "sitemapaudit.pipelines.validate.ValidatePipeline": 20,
     "sitemapaudit.pipelines.score.ScorePipeline": 30,
+    "sitemapaudit.pipelines.monitor.MonitorPipeline": 35,
     "sitemapaudit.pipelines.select.SelectPipeline": 40,
 }
 ITEM_PROCESSOR = "sitemapaudit.crawl.delivery.LastCallProcessor"
@@ -30,6 +31,7 @@ DOWNLOADER_MIDDLEWARES = {
     "sitemapaudit.crawl.robots_cache.RobotsCacheMiddleware": 920,
     "sitemapaudit.crawl.conditional.ConditionalMiddleware": 930,
     "sitemapaudit.crawl.throttle.ThrottleMiddleware": 950,
+    "sitemapaudit.crawl.rendering.RenderMiddleware": 960,
     # Each site's plan does these jobs itself, because it reports on them.
     "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
     "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
@@ -83,6 +85,8 @@ FEED_STORAGES = dict.fromkeys(("", "file"), "sitemapaudit.feeds.files.FileStorag
 FEED_EXPORT_ENCODING = "utf-8"
 # With no feed named, write to exports/<time>/. Turn it off if a pipeline stores the records.
 SITEMAPAUDIT_DEFAULT_FEEDS = True
+# For renderPages. By default Chromium is looked for on PATH, and then in Playwright's own install.
+SITEMAPAUDIT_CHROMIUM = None
 
 LOG_LEVEL = "INFO"
 LOG_FORMAT = "%(asctime)s %(levelname)s: %(message)s"

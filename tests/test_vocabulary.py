@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitemapaudit.crawl.guard import is_public
 from sitemapaudit.crawl.throttle import pause_secs
 from sitemapaudit.dates import parse_w3c, parse_w3c_in_full
 from sitemapaudit.discovery.entries import distinct_entries, read_entry
 from sitemapaudit.globs import UrlFilter
+from sitemapaudit.guard import is_public
 from sitemapaudit.text import strip_credentials
 
 

@@ -24,7 +24,7 @@ def site_record(audit: SiteAudit) -> SiteItem:
         urls_delivered=totals.urls_delivered,
         sitemap_count=audit.files.listed,
         sitemap_issue_count=_count_heavy("sitemap", totals.sitemap_issues_by_code),
-        url_issue_count=_count_heavy("url", totals.issues_by_code),
+        url_issue_count=_count_heavy("url", audit.validator.faults.counts),
         not_checked=audit.not_checked,
         totals=totals,
         lastmod_stats=audit.validator.dates,
@@ -32,6 +32,7 @@ def site_record(audit: SiteAudit) -> SiteItem:
         sitemaps=audit.files.records,
         robots_txt=audit.robots,
         llms_txt=audit.llms,
+        pages=audit.pages,
     )
     _add_flat_fields(record)
     _add_findings(record, audit)
@@ -43,7 +44,8 @@ def _totals(audit: SiteAudit) -> Totals:
     totals.urls_found = files.urls_listed - totals.duplicates
     # A user's pipeline may also stand before ours, and drop URLs that selection never sees.
     totals.dropped += totals.urls_found - audit.selection.considered
-    totals.issues_by_code = dict(sorted(audit.validator.faults.counts.items()))
+    by_code = audit.validator.faults.counts | audit.page_faults.counts
+    totals.issues_by_code = dict(sorted(by_code.items()))
     totals.sitemap_issues_by_code = dict(sorted(files.files_by_code.items()))
     totals.sitemaps_listed, totals.sitemaps_read = files.listed, files.read
     return totals
@@ -86,5 +88,11 @@ def _add_findings(record: SiteItem, audit: SiteAudit) -> None:
         start = next((file.url for file in record.sitemaps if file.was_read), None)
         faults.file = robots.url if robots else None
         faults.add("not_in_robots", value=start)
-    scopes = (faults, audit.files.faults, audit.validator.faults, *audit.other_faults)
+    scopes = (
+        faults,
+        audit.files.faults,
+        audit.validator.faults,
+        audit.page_faults,
+        *audit.other_faults,
+    )
     record.findings = worst_first([finding for scope in scopes for finding in scope.findings()])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 from sitemapaudit.audit.ledger import FileLedger
 from sitemapaudit.audit.listing import Listing
@@ -12,7 +12,15 @@ from sitemapaudit.audit.stops import Stop
 from sitemapaudit.audit.validation import Validator
 from sitemapaudit.audit.verdicts import Judge
 from sitemapaudit.findings import Faults
-from sitemapaudit.items import Discovery, LlmsReport, NotChecked, RobotsReport, UrlItem
+from sitemapaudit.items import (
+    Discovery,
+    LlmsReport,
+    NotChecked,
+    PageTotals,
+    RobotsReport,
+    SiteItem,
+    UrlItem,
+)
 from sitemapaudit.robots.bots import AI_BOTS, REFERENCE_BOTS
 from sitemapaudit.robots.policy import RobotsPolicy
 from sitemapaudit.rules import weight
@@ -25,6 +33,14 @@ class Checks:
     llms: bool = True
     agent: str = "Googlebot"
     bots: tuple[str, ...] = AI_BOTS + REFERENCE_BOTS
+
+
+class Watch(Protocol):
+    """Compares a site with its earlier snapshots."""
+
+    def observe(self, items: list[UrlItem]) -> None: ...
+
+    def conclude(self, record: SiteItem) -> None: ...
 
 
 class SiteAudit:
@@ -46,6 +62,12 @@ class SiteAudit:
         self.tomorrow = self.validator.tomorrow
         self.url_weight = 0.0
         self._listing: Listing
+
+        self.checked_already = False
+        """Records that waited for page checks took the first two steps before that."""
+        self.pages: PageTotals | None = None
+        self.page_faults = Faults("page")
+        self.watch: Watch | None = None
 
         self.robots: RobotsReport | None = None
         self.llms: LlmsReport | None = None
@@ -90,6 +112,8 @@ class SiteAudit:
     # The four steps that URL records take, in this order.
 
     def repeats_among(self, items: list[UrlItem]) -> list[UrlItem]:
+        if self.checked_already:
+            return []
         repeats = []
         for position, earlier in self.seen.add_all([item.url for item in items]):
             item = items[position]
@@ -104,7 +128,8 @@ class SiteAudit:
         return repeats
 
     def validate(self, items: list[UrlItem]) -> None:
-        self.validator.validate(items, self._listing)
+        if not self.checked_already:
+            self.validator.validate(items, self._listing)
 
     def weigh(self, items: list[UrlItem]) -> None:
         for heaviest in [weight("url", item.issues) for item in items if item.issues]:

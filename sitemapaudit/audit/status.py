@@ -5,6 +5,7 @@ from sitemapaudit.audit.stops import Stop
 from sitemapaudit.items import Failure, Status
 from sitemapaudit.text import counted
 
+STOPPED = "Reading stopped because"
 MISSING: frozenset[Failure | None] = frozenset(("not_found", "soft_404"))
 _NO_SITEMAP_THERE = MISSING | {"parse_error", "http_error", "off_site", None}
 _CAUSES: dict[Failure, str] = {
@@ -22,7 +23,7 @@ def status_of(audit: SiteAudit) -> tuple[Status, str | None]:
     if audit.dead_end:
         return audit.dead_end
     if audit.stop and audit.stop is not Stop.SITE_URL_LIMIT:
-        reason = f"Reading stopped because {audit.stop.value}."
+        reason = f"{STOPPED} {audit.stop.value}."
         reason += f" {audit.stop_detail}" if audit.stop_detail else ""
         return "partial", reason if audit.stop is Stop.ERROR or not files.read else None
     if files.read or not audit.checks.sitemaps:
@@ -56,7 +57,7 @@ def warnings_of(audit: SiteAudit, status: Status, *, complete: bool) -> list[str
     if audit.saw_credentials:
         warnings.append("An address held a user name or password. It was not sent or recorded.")
     if audit.stop:
-        warnings.append(f"Reading stopped because {audit.stop.value}.")
+        warnings.append(f"{STOPPED} {audit.stop.value}.")
     if left_out := audit.files.skipped["filter"]:
         warnings.append(f"includeSitemaps or excludeSitemaps left out {counted(left_out, 'file')}.")
     if not audit.stop and (left_out := audit.files.skipped["limit"]):

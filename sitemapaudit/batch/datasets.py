@@ -2,14 +2,17 @@
 
 import tempfile
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO
 
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sitemapaudit.batch.shards import KINDS, Output, Task
 from sitemapaudit.errors import StorageError
+from sitemapaudit.feeds.arrow import exported_rows
+from sitemapaudit.items import SiteItem
 from sitemapaudit.storage import Location
 
 
@@ -31,10 +34,9 @@ def publish(output: Output, task: Task, *, only_new: bool) -> None:
             output.attempts.child(name).delete()
 
 
-def site_rows(output: Output, shard: int) -> list[dict[str, Any]]:
+def site_records(output: Output, shard: int) -> list[SiteItem]:
     with _open(output.dataset("sites", shard)) as file:
-        columns = ["input", "status", "totals", "sitemaps", "discovery", "robotsTxt", "warnings"]
-        return list(pq.read_table(file, columns=columns).to_pylist())
+        return [msgspec.convert(row, SiteItem) for row in exported_rows(pq.read_table(file))]
 
 
 def _merge(output: Output, shard: int, attempt: dict[str, Location], *, only_new: bool) -> None:

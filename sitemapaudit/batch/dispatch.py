@@ -21,7 +21,7 @@ class Dispatcher:
     on_done: Callable[[Task], None]
     on_trouble: Callable[[str], None]
     clean: bool = True
-    """Whether every finished shard's own run succeeded, with its state and gates."""
+    """Whether every finished shard's own run succeeded, with its state."""
 
     def run(self, tasks: list[Task], slots: list[Worker]) -> None:
         """A worker is in `slots` once for each shard that it may run at a time."""

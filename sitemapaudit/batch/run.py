@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from sitemapaudit.audit.ledger import is_retryable
-from sitemapaudit.batch.datasets import publish, site_rows
+from sitemapaudit.audit.status import STOPPED
+from sitemapaudit.batch.datasets import publish, site_records
 from sitemapaudit.batch.dispatch import Dispatcher
 from sitemapaudit.batch.shards import Output, Task
 from sitemapaudit.batch.workers import Worker
+from sitemapaudit.crawl.outcome import gate_failures
 from sitemapaudit.discovery.entries import distinct_entries
+from sitemapaudit.items import SiteItem
 from sitemapaudit.options.model import Options
 from sitemapaudit.storage import Settings, local_path
 from sitemapaudit.summary import Summary, as_json
@@ -43,7 +46,7 @@ class Batch:
             publish(output, Task(shard, [], number), only_new=only_new)
         tasks = [Task(n, entries) for n, entries in self._shards.items() if n not in done]
         for shard, number in done.items() if retry else ():
-            if again := [row["input"] for row in site_rows(output, shard) if _may_succeed(row)]:
+            if again := [site.input for site in site_records(output, shard) if _may_succeed(site)]:
                 tasks.append(Task(shard, again, number + 1))
         progress.begin(len(self._shards) - len(tasks), len(self._shards))
         missing = {task.shard for task in tasks}
@@ -65,15 +68,17 @@ class Batch:
         return summary
 
     def _sum_up(self, missing: list[int], absent: set[int]) -> dict[str, Any]:
-        retryable = 0
+        retryable = failing = 0
         for shard in self._shards.keys() - absent:
-            for row in site_rows(self._output, shard):
-                self._summary.add(row["status"], row["totals"])
-                retryable += _may_succeed(row)
+            for site in site_records(self._output, shard):
+                self._summary.add(site.status, site.totals.to_dict())
+                retryable += _may_succeed(site)
+                failing += bool(gate_failures(site, self._options))
         summary = self._summary.to_dict(
             finished=not missing,
             sitesNotStarted=[entry for shard in sorted(absent) for entry in self._shards[shard]],
             sitesRetryable=retryable,
+            sitesFailingGate=failing,
             shards=len(self._shards),
             shardsMissing=missing,
         )
@@ -86,15 +91,14 @@ def _absolute(address: str) -> str:
     return address if address.startswith("s3://") else str(Path.absolute(local_path(address)))
 
 
-def _may_succeed(site: dict[str, Any]) -> bool:
+def _may_succeed(site: SiteItem) -> bool:
     """Whether a later audit may well get what this one did not."""
-    if site["status"] in ("ok", "no_sitemap", "invalid"):
+    if site.status in ("ok", "no_sitemap", "invalid"):
         return False
-    robots, files = site["robotsTxt"], site["sitemaps"]
     return (
-        site["status"] == "unreachable"
-        or (robots is not None and robots["interpretation"] == "disallow_all")
-        or any(text.startswith("Reading stopped") for text in site["warnings"])
-        or any(file["retryable"] for file in files)
-        or any(is_retryable(attempt["failure"]) for attempt in site["discovery"]["attempts"])
+        site.status == "unreachable"
+        or (site.robots_txt is not None and site.robots_txt.interpretation == "disallow_all")
+        or any(text.startswith(STOPPED) for text in site.warnings)
+        or any(file.retryable for file in site.sitemaps)
+        or any(is_retryable(attempt.failure) for attempt in site.discovery.attempts)
     )

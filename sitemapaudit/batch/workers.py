@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol
 from urllib.parse import unquote, urlencode, urlsplit
 
+from sitemapaudit.errors import ExitCode
 from sitemapaudit.launch import start_crawl
 from sitemapaudit.text import excerpt, strip_credentials
 
@@ -28,7 +29,7 @@ class Running(Protocol):
 
     @property
     def succeeded(self) -> bool:
-        """As far as can be told from here."""
+        """As far as can be told from here. A failed gate is in the shard's summary."""
 
     def account(self) -> str:
         """Once it has ended: why it may have failed, or where to read that."""
@@ -53,7 +54,7 @@ class LocalCrawl:
 
     @property
     def succeeded(self) -> bool:
-        return self._process.returncode == 0
+        return self._process.returncode in (ExitCode.OK, ExitCode.GATE_FAILED)
 
     def account(self) -> str:
         with self._folder:

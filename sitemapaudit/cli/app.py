@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from sitemapaudit import __version__
-from sitemapaudit.cli import batch, check, robots, tidy
+from sitemapaudit.cli import batch, check, history, robots, tidy
 from sitemapaudit.cli.flags import with_bare_booleans, with_option_flags
 from sitemapaudit.errors import SitemapAuditError
 from sitemapaudit.text import printable
@@ -22,6 +22,7 @@ app = typer.Typer(
 app.command()(check.check)
 app.command()(tidy.tidy)
 app.command()(robots.robots)
+app.command()(history.history)
 
 
 def _show_version(wanted: bool) -> None:

@@ -11,6 +11,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from sitemapaudit.crawl.components import run_of
+from sitemapaudit.crawl.outcome import GATE_STAT, gate_failures
 from sitemapaudit.crawl.run import site_reported
 from sitemapaudit.errors import StorageError
 from sitemapaudit.feeds.export import FAILED_STAT, CheckedFeedExporter
@@ -32,6 +33,7 @@ class Ending:
         self._run = run = run_of(crawler)
         self._location = run.job.summary and open_location(run.job.summary, crawler.settings)
         self._summary = Summary(len(run.entries), run.repeats)
+        self._gate_failures = 0
         for record in run.recall.reported_earlier():
             self._count(record)
         self._writing: asyncio.Task[bool] | None = None
@@ -50,6 +52,9 @@ class Ending:
 
     def _count(self, record: SiteItem) -> None:
         self._summary.add(record.status, record.totals.to_dict())
+        if reasons := gate_failures(record, self._run.options):
+            self._gate_failures += 1
+            logger.warning("Gate failed for %s: %s.", record.input, "; ".join(reasons))
 
     def _site_done(self, record: SiteItem) -> None:
         self._count(record)
@@ -74,6 +79,7 @@ class Ending:
         self._state_committed = await self._run.recall.finish(commit=counts)
         if self._run.recall.failures:
             self._crawler.stats.inc_value(FAILED_STAT)
+        self._crawler.stats.set_value(GATE_STAT, self._gate_failures)
         report = self._report()
         short = report | {name: len(report[name]) for name in ("sitesNotStarted", "feeds")}
         logger.info("Summary: %s", msgspec.json.encode(short).decode())
@@ -118,4 +124,6 @@ class Ending:
             sitesNotStarted=run.not_started,
             feeds=feeds.stored if feeds else [],
             stateCommitted=self._state_committed,
+            sitesFailingGate=self._gate_failures,
+            webhookMessagesUnsent=run.recall.unsent,
         )

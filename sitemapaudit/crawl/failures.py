@@ -11,10 +11,10 @@ import aiohttp
 from scrapy import Request
 from scrapy.http import Response
 
-from sitemapaudit.crawl.guard import PrivateAddressError
 from sitemapaudit.crawl.interrupt import SiteStoppedError
 from sitemapaudit.crawl.messages import AnswerResponse, fetch_of
 from sitemapaudit.discovery.steps import Answer
+from sitemapaudit.guard import PrivateAddressError
 from sitemapaudit.text import excerpt
 
 

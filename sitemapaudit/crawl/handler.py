@@ -18,10 +18,10 @@ from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 from yarl import URL
 
-from sitemapaudit.crawl.guard import AddressGuard, PrivateAddressError
 from sitemapaudit.crawl.interrupt import SiteStoppedError
 from sitemapaudit.crawl.messages import AnswerResponse, fetch_of, header_dict, interrupter_of
 from sitemapaudit.discovery.steps import Answer, spool
+from sitemapaudit.guard import AddressGuard, PrivateAddressError
 from sitemapaudit.urls import parse_address
 
 _ERROR_BODY_BYTES = 128 * 1024

@@ -7,6 +7,7 @@ from typing import Self
 
 from scrapy.settings import BaseSettings
 
+from sitemapaudit.browser.locate import find_chromium
 from sitemapaudit.crawl.setup import keep_components
 from sitemapaudit.errors import OptionError
 from sitemapaudit.feeds.destinations import Feeds, check_feeds, default_feeds
@@ -24,6 +25,7 @@ class Job:
     feeds: Feeds
     summary: str | None
     checkpoint: Checkpoint | None
+    chromium: str | None
     remarks: list[str]
     """For the log."""
 
@@ -38,6 +40,9 @@ class Job:
             open_location(summary, settings).check_writable()
         if options.uses_state:
             StateStore.at(options.state_dir, options.state_name, settings).check_writable()
+        chromium = (
+            find_chromium(settings.get("SITEMAPAUDIT_CHROMIUM")) if options.render_pages else None
+        )
         checkpoint = None
         if options.resume_from:
             checkpoint = _checkpoint(local_path(options.resume_from), feeds)
@@ -46,7 +51,7 @@ class Job:
             folder, feeds = default_feeds()
             summary = summary or str(folder / "summary.json")
             remarks.append(f"No feed was named, so the output goes to {folder}/")
-        return cls(options, feeds, summary, checkpoint, remarks)
+        return cls(options, feeds, summary, checkpoint, chromium, remarks)
 
 
 def _check_distinct(feeds: Feeds, options: Options) -> None:

@@ -60,6 +60,8 @@ class ProgressLog:
         self._files += record.totals.sitemaps_read
         self._urls += record.urls_found
         logger.info("[%d/%d] %s", self._sites, len(self._run.entries), describe(record))
+        for alert in record.alerts:
+            logger.warning("Alert for %s: %s", record.input, printable(alert.message))
 
     def _log_progress(self) -> None:
         audits = self._run.audits.values()

@@ -5,8 +5,10 @@ import logging
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
+from typing import Any
 
 from scrapy.settings import BaseSettings
 
@@ -16,9 +18,12 @@ from sitemapaudit.crawl.job import Job
 from sitemapaudit.discovery.entries import SiteEntry
 from sitemapaudit.errors import StorageError
 from sitemapaudit.items import SiteItem
-from sitemapaudit.state.changes import Changes, Forgotten, Remembered
+from sitemapaudit.monitor.watch import SiteWatch
+from sitemapaudit.monitor.webhook import Webhook
+from sitemapaudit.state.changes import Changes, Forgotten, Posted, Remembered
 from sitemapaudit.state.site import SiteState
 from sitemapaudit.state.store import StateStore
+from sitemapaudit.text import counted
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +38,9 @@ class Recall:
         self.failures = 0
         """Sites whose state could not be read or written."""
         self._store: StateStore | None = None
+        self._outbox: dict[str, list[dict[str, Any]]] = {}
+        self.unsent = 0
+        """Webhook messages that wait in the state for the next run."""
         self._changes: dict[str, Changes] = {}
         if options.uses_state:
             self._store = StateStore.at(options.state_dir, options.state_name, settings)
@@ -78,7 +86,15 @@ class Recall:
             return None
         if self._options.only_new:
             audit.selection.memory = state
+        if self._options.monitor:
+            audit.watch = SiteWatch(
+                audit, state, self._options.max_url_drop_percent, partial(self._post, entry.key)
+            )
         return state
+
+    def _post(self, key: str, messages: list[dict[str, Any]]) -> None:
+        if self._options.webhook_url and messages:
+            self._outbox[key] = messages
 
     def changes_for(self, key: str) -> Changes:
         if key not in self._changes:
@@ -93,8 +109,24 @@ class Recall:
             if not commit:
                 logger.warning("The state was left as it was.")
                 return False
+            if self._options.webhook_url:
+                await self._send_alerts(self._options.webhook_url)
             await asyncio.to_thread(self._commit_all, self._store)
         return not self.failures
+
+    async def _send_alerts(self, url: str) -> None:
+        """Before the commit: after a crash between the two, an alert comes twice and not never."""
+        async with Webhook(url) as webhook:
+            for key, messages in self._outbox.items():
+                sent = [message for message in messages if await webhook.post(message)]
+                unsent = [message for message in messages if message not in sent]
+                self.unsent += len(unsent)
+                self.changes_for(key).add(Posted(sent, unsent))
+        if self.unsent:
+            kept = counted(self.unsent, "message")
+            logger.error(
+                "The webhook failed (%s). Kept for the next run: %s.", webhook.problem, kept
+            )
 
     def _commit_all(self, store: StateStore) -> None:
         with ThreadPoolExecutor(_COMMITS_AT_ONCE) as pool:

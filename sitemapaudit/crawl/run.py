@@ -22,10 +22,10 @@ from sitemapaudit.crawl.job import Job
 from sitemapaudit.crawl.recall import Recall
 from sitemapaudit.dates import stamp
 from sitemapaudit.discovery.entries import SiteEntry, distinct_entries
-from sitemapaudit.discovery.plan import plan
 from sitemapaudit.discovery.steps import Answer, Fetch, Steps
 from sitemapaudit.globs import UrlFilter
 from sitemapaudit.items import SiteItem
+from sitemapaudit.plan import plan
 from sitemapaudit.robots.bots import with_extra_bots
 from sitemapaudit.state.site import SiteState
 

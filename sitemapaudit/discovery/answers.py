@@ -62,7 +62,7 @@ def failure_of(answer: Answer, kind: Kind) -> Failure | None:
 
 def _is_expected(answer: Answer, head: bytes, kind: Kind) -> bool:
     """A real file may well name a challenge's address; only a stand-in for it is a challenge."""
-    if kind == "page":
+    if kind in ("page", "render"):
         return answer.status == 200
     text = decode_saved(head)
     sign = re.search(_FORMAT_SIGNS[kind], text, re.IGNORECASE | re.MULTILINE)

@@ -1,6 +1,6 @@
 """Fetch one address for a site: ask robots.txt, follow redirects, and retry where that may help."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from types import TracebackType
@@ -10,11 +10,12 @@ from sitemapaudit.audit.site import SiteAudit
 from sitemapaudit.discovery.answers import REDIRECTS, failure_of
 from sitemapaudit.discovery.steps import Answer, Fetch, Kind, Steps
 from sitemapaudit.items import Failure, Redirect
+from sitemapaudit.options.model import Options
 from sitemapaudit.robots.lines import MAX_BYTES as MAX_ROBOTS_BYTES
 from sitemapaudit.robots.policy import RobotsPolicy
 from sitemapaudit.sitemap.inflate import Inflater
 from sitemapaudit.text import excerpt, strip_credentials
-from sitemapaudit.urls import Address
+from sitemapaudit.urls import Address, parse_address
 
 MAX_REDIRECTS = 10
 MAX_CRAWL_DELAY = 10
@@ -67,14 +68,11 @@ class OriginRobots:
 
 
 class Fetcher:
-    def __init__(
-        self, audit: SiteAudit, home: Address, headers: Mapping[str, str], *, polite: bool
-    ) -> None:
+    def __init__(self, audit: SiteAudit, home: Address, options: Options) -> None:
         self.home = home
         self.answered = False
         self._audit = audit
-        self._headers = headers
-        self._polite = polite
+        self._options = options
         self._robots: dict[str, OriginRobots] = {}
 
     def fetch(
@@ -86,7 +84,10 @@ class Fetcher:
     ) -> Steps[Fetched]:
         fetched = Fetched(address)
         while True:
-            if kind != "robots" and self._polite and not (yield from self._may_fetch(fetched)):
+            if self._options.stay_on_host and fetched.address.site_host != self.home.site_host:
+                return fetched.fail("off_site", "It is on another host, and stayOnHost is set.")
+            obeys = kind != "robots" and self._options.respect_robots_txt
+            if obeys and not (yield from self._may_fetch(fetched)):
                 return fetched
             answer, failure = yield from self._request(fetched.address, kind, max_bytes)
             fetched.answer = answer
@@ -110,6 +111,13 @@ class Fetcher:
             if not follow(target):
                 fetched.declined = True
                 return fetched
+
+    def render(self, address: Address, max_bytes: int) -> Steps[Fetched]:
+        """Load a page in the browser, once. It must have been fetched without one just before."""
+        answer = None if self._audit.halted else (yield self._step(address, "render", max_bytes))
+        answer = answer or Answer(interrupted=True, failure="timeout")
+        final = parse_address(answer.url or "") or address
+        return Fetched(final, answer=answer, failure=failure_of(answer, "render"))
 
     def robots_of(self, address: Address) -> Steps[OriginRobots]:
         if address.origin not in self._robots:
@@ -140,21 +148,29 @@ class Fetcher:
             fetched.fail("robots_disallowed", robots.policy.reason_against(fetched.address.url))
         return fetched.failure is None
 
+    def _step(self, address: Address, kind: Kind, max_bytes: int, attempt: int = 0) -> Fetch:
+        robots = self._robots.get(address.origin)
+        delay = min((robots and robots.policy.crawl_delay) or 0, MAX_CRAWL_DELAY)
+        own = address.host == self.home.host and address.scheme in (self.home.scheme, "https")
+        headers = self._options.headers if own else {}
+        return Fetch(address, kind, max_bytes, attempt, delay, headers, self._may_load)
+
+    def _may_load(self, url: str) -> bool:
+        address = parse_address(url)
+        robots = address and self._robots.get(address.origin)
+        return not robots or not self._options.respect_robots_txt or robots.policy.may_fetch(url)
+
     def _request(
         self, address: Address, kind: Kind, max_bytes: int
     ) -> Steps[tuple[Answer, Failure | None]]:
         """The best answer over the attempts that are allowed."""
-        robots = self._robots.get(address.origin)
-        delay = min((robots and robots.policy.crawl_delay) or 0, MAX_CRAWL_DELAY)
-        own = address.host == self.home.host and address.scheme in (self.home.scheme, "https")
-        headers = self._headers if own else {}
         retries = {"rate limit": _RATE_LIMIT_RETRIES, "fault": 1}
         broken: Answer | None = None
         attempt = 0
         while True:
             answer = None
             if not self._audit.halted:
-                answer = yield Fetch(address, kind, max_bytes, attempt, delay, headers)
+                answer = yield self._step(address, kind, max_bytes, attempt)
             answer = answer or Answer(interrupted=True, failure="timeout")
             failure = failure_of(answer, kind)
             reason = _reason_to_retry(answer, failure)

@@ -26,6 +26,8 @@ def describe_fetch(file: SitemapFile, fetched: Fetched, faults: Faults, *, decla
         faults.add("bot_wall_suspected", value=file.detail)
     elif file.failure == "not_found" and declared:
         faults.add("listed_in_robots_but_missing", value=file.detail)
+    elif file.failure == "off_site":
+        pass  # Our own choice, and no fault of the file.
     elif file.failure == "robots_disallowed":
         faults.add("robots_disallowed", value=file.detail)
     elif file.failure:

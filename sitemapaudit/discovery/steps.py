@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, field
 from tempfile import SpooledTemporaryFile
 from typing import IO, Literal, TypeVar, cast
@@ -13,7 +13,7 @@ from sitemapaudit.sitemap.inflate import CHUNK_BYTES, Inflater
 from sitemapaudit.text import excerpt
 from sitemapaudit.urls import Address
 
-Kind = Literal["robots", "sitemap", "llms", "page"]
+Kind = Literal["robots", "sitemap", "llms", "page", "render"]
 
 
 def spool() -> IO[bytes]:
@@ -31,6 +31,8 @@ class Fetch:
     attempt: int = 0
     crawl_delay: float = 0
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    may_load: Callable[[str], bool] = field(default=lambda _: True, repr=False)
+    """For `render`: whether robots.txt lets the browser load an address for the page."""
 
 
 @dataclass(slots=True)
@@ -44,6 +46,8 @@ class Answer:
     failure: Failure | None = None
     """Why there are no headers, or why the body is not whole."""
     detail: str | None = None
+    url: str | None = None
+    """For `render`: where the browser ended up."""
     connected: bool = True
     wrong_port: bool = False
     """The port refused the connection, or does not speak TLS."""

@@ -6,10 +6,12 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
+import msgspec
 import pyarrow as pa
 import pyarrow.json
 from msgspec import inspect
 
+from sitemapaudit.dates import stamp
 from sitemapaudit.feeds.json import encode, encode_lines
 from sitemapaudit.feeds.schema import column_types
 from sitemapaudit.items import UrlItem
@@ -140,3 +142,20 @@ class RowGroup:
             for field in self.schema
         ]
         return pa.Table.from_arrays(columns, schema=self.schema)
+
+
+def exported_rows(table: pa.Table | pa.RecordBatch) -> list[dict[str, Any]]:
+    """The way back: each row with the values that JSON would have."""
+    rows: list[dict[str, Any]] = _as_exported(table.to_pylist(maps_as_pydicts="lossy"))
+    for alert in (alert for row in rows for alert in row.get("alerts") or ()):
+        for side in ("before", "after"):
+            alert[side] = msgspec.json.decode(alert[side] or "null")
+    return rows
+
+
+def _as_exported(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_exported(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_exported, value))
+    return stamp(value) if isinstance(value, datetime) else value

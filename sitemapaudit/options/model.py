@@ -1,7 +1,7 @@
 """Every option: its type, default, meaning, and what is allowed. The docs are made from it."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -87,6 +87,9 @@ class Options(BaseModel):
     respect_robots_txt: Boolean = Field(
         True, description="Fetch nothing that robots.txt bars to SitemapAuditBot."
     )
+    stay_on_host: Boolean = Field(
+        False, description="Request nothing but the entry's host and its www twin."
+    )
     extra_sitemap_paths: Annotated[
         list[str], *_read(values.paths, f"paths like /maps/all.xml, {_LIST}")
     ] = Field([], description="Guesses to try after the built-in ones.")
@@ -138,6 +141,28 @@ class Options(BaseModel):
     resume_from: FileName = Field(
         None, description="The JSON Lines output of a killed run, to carry on from. Use it with -o."
     )
+    check_pages: Annotated[
+        int | Literal["all"], *_read(values.count_or_all, "a whole number of 0 or more, or all")
+    ] = Field(0, description="How many of each site's listed pages to request.")
+    render_pages: Boolean = Field(False, description="Repeat each page's check in Chromium.")
+    monitor: Boolean = Field(False, description="Keep snapshots in stateDir, and raise alerts.")
+    max_url_drop_percent: Annotated[float, *_range(0, 100, kind="a number")] = Field(
+        5, description="A greater fall in the number of URLs raises an alert."
+    )
+    webhook_url: Annotated[str | None, *_read(values.address, "an http(s) URL", secret=True)] = (
+        Field(
+            None, repr=False, description="Receives each site's alerts; never logged or exported."
+        )
+    )
+    fail_on: Annotated[
+        list[Literal["error", "warning", "alert", "incomplete"]],
+        *_read(values.words, f"any of error, warning, alert and incomplete, {_LIST}"),
+    ] = Field(
+        [], description="Exit 3 if any site has such a finding or an alert, or is incomplete."
+    )
+    min_score: Annotated[int, *_range(0, 100)] = Field(
+        0, description="Exit 3 if any site scores less, or has no score."
+    )
 
     def for_a_crawl(self) -> dict[str, Any]:
         """What was given, for another process. The files that it came from are read already."""
@@ -147,7 +172,7 @@ class Options(BaseModel):
 
     @property
     def uses_state(self) -> bool:
-        return self.only_new
+        return self.only_new or self.monitor
 
     @property
     def sitemap_limit(self) -> int:

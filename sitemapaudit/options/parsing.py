@@ -19,7 +19,7 @@ from sitemapaudit.text import decode_saved, excerpt
 _MAX_FILE_BYTES = 64 * 1024 * 1024
 _FIELDS = {to_camel(name): name for name in Options.model_fields}
 _SPELLINGS = {spelling: alias for alias, name in _FIELDS.items() for spelling in (alias, name)}
-_NEEDS = {"include_removed": "only_new"}
+_NEEDS = {"include_removed": "only_new", "render_pages": "check_pages", "webhook_url": "monitor"}
 _BARE_CREDENTIALS = re.compile(r"[^\s,\"'/@]*:[^\s,\"'/@]*@")
 
 
@@ -39,6 +39,9 @@ def parse_options(arguments: Mapping[str, object]) -> tuple[Options, list[str]]:
     for name, needed in _NEEDS.items():
         if getattr(options, name) and not getattr(options, needed):
             raise OptionError(f"{to_camel(name)} has no effect without {to_camel(needed)}.")
+
+    if "alert" in options.fail_on and not options.monitor:
+        raise OptionError("failOn=alert has no effect without monitor.")
 
     remarks: list[str] = []
     if options.urls_file:
@@ -73,7 +76,7 @@ def _unknown(name: str, value: object) -> str:
     near = get_close_matches(re.sub(r"[\W_]", "", name.lower()[:100]), plain, n=1, cutoff=0.5)
     nearest = plain[near[0]] if near else None
     # It may be a misspelt secret.
-    secret = nearest is None or allowed_for(_FIELDS[nearest]).secret
+    secret = nearest is None or "hook" in name.lower() or allowed_for(_FIELDS[nearest]).secret
     start = excerpt(name, 60) if secret else f"{excerpt(name, 60)}={_shown(value)}"
     hint = f"Did you mean {nearest}?" if nearest else f"The options are {', '.join(_FIELDS)}."
     return f"{start}: there is no such option. {hint}"

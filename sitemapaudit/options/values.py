@@ -48,6 +48,23 @@ def text_list(value: object) -> list[str]:
     return [item.strip() for item in value if item.strip()]
 
 
+def words(value: object) -> list[str]:
+    return [word.lower() for word in text_list(value)]
+
+
+def count_or_all(value: object) -> int | str:
+    text = str(value).strip().lower()
+    if text != "all" and not (text.isascii() and text.isdigit()):
+        raise ValueError(value)
+    return text if text == "all" else int(text)
+
+
+def address(value: object) -> str:
+    if parse_address(text := str(value).strip()) is None or not text.isprintable():
+        raise ValueError("not an address")
+    return text
+
+
 def agent_name(value: object) -> str:
     """`GPTBot/1.2` will do, since robots.txt rules go by the leading name alone."""
     found = re.fullmatch(r"([A-Za-z0-9_-]+)(?:/\S*)?", str(value).strip())
@@ -106,11 +123,11 @@ def private_hosts(value: object) -> bool | list[str]:
         return boolean(value)
     hosts = []
     for entry in text_list(value):
-        address = parse_address(f"http://{entry}")
-        if address is None or "/" in entry or "@" in entry:
+        host = parse_address(f"http://{entry}")
+        if host is None or "/" in entry or "@" in entry:
             raise ValueError(value)
         has_port = re.search(r":\d+$", entry)
-        hosts.append(f"{address.hostname}:{address.port}" if has_port else address.hostname)
+        hosts.append(f"{host.hostname}:{host.port}" if has_port else host.hostname)
     return hosts
 
 

@@ -16,6 +16,8 @@ from sitemapaudit.crawl.run import OpenSite, Run
 from sitemapaudit.crawl.setup import apply_options
 from sitemapaudit.discovery.steps import Fetch
 
+_SECRETS = ("headers", "webhookUrl", "webhook_url")
+
 
 class SitemapsSpider(Spider):
     """Finds each entry's sitemaps, and yields a record for every URL and then one for the site."""
@@ -28,7 +30,7 @@ class SitemapsSpider(Spider):
         """Wrong options are refused here, before any feed is opened."""
         job = kwargs.pop("_checked_job", None) or Job.check(kwargs, crawler.settings)
         # Arguments become attributes, for feed addresses such as %(_job)s.
-        attributes = {name: value for name, value in kwargs.items() if name != "headers"}
+        attributes = {name: value for name, value in kwargs.items() if name not in _SECRETS}
         spider = super().from_crawler(crawler, *args, **attributes)
         apply_options(crawler.settings, job.options, job.feeds)
         spider.run = Run(crawler, job, spider.request)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import pytest
 
 from sitemapaudit.rules import CATALOGUE
+from tests.support.browser import needs_chromium
 from tests.support.crawling import codes
 from tests.support.documents import (
     DECLARATION,
@@ -17,6 +18,7 @@ from tests.support.documents import (
     NS,
     PAGE,
     extension,
+    html,
     index,
     indexed,
     link,
@@ -28,7 +30,7 @@ from tests.support.documents import (
 )  # fmt: skip
 from tests.support.offline import ORIGIN, at_origin, check
 from tests.support.scenarios import scenario
-from tests.support.servers import Reply, redirect
+from tests.support.servers import Reply, hang_up, redirect
 
 MIB = 1024 * 1024
 A = urlset("/a")
@@ -96,6 +98,10 @@ def alternates(*links):
 
 def pair(back):
     return of(url("/a", link("en", "/a") + link("de", "/b")), url("/b", link("de", "/b") + back))
+
+
+def listed(answer, **options):
+    return Served(site("/a") | {"/a": answer}, options={"checkPages": 1, **options})
 
 
 def typed(content_type):
@@ -223,6 +229,16 @@ CASES = {
         "hreflang_missing_self": (alternates(("de", "/a/")), alternates(("x-default", "/a"))),
         **{code: tuple(map(of, both)) for code, both in ENTRIES.items()},
     },
+    "page": {
+        "page_redirect": (listed(redirect("/b")), listed(html())),
+        "page_client_error": (listed(Reply(status=403)), listed(Reply("<html>_cf_chl_opt", 403))),
+        "page_server_error": (listed(Reply(status=500)), listed([Reply(status=500), html()])),
+        "page_unreachable": (listed(hang_up), listed([hang_up, html()])),
+        "page_noindex": tuple(listed(html(f'<meta name="robots" content="{word}">')) for word in ("noindex", "nofollow")),
+        "page_canonical_elsewhere": tuple(listed(html(f'<link rel="canonical" href="{href}">')) for href in ("/a/", "a")),
+        "page_canonical_missing": (listed(html()), listed(html(Link="</a>; rel=canonical"))),
+        "page_render_differs": tuple(listed(html(f"<script>{code}</script>"), renderPages=True) for code in ("document.write('<link rel=canonical href=/b>')", "document.write('Hi')")),
+    },
 }  # fmt: skip
 
 
@@ -230,9 +246,9 @@ def parameters():
     for scope, cases in CASES.items():
         for code, both in cases.items():
             for case, raised in zip(both, (True, False), strict=True):
-                marks = ()
+                marks = [needs_chromium] if code == "page_render_differs" else []
                 if isinstance(case, Served):
-                    marks = scenario(case.routes, other=case.other, **case.options or {})
+                    marks.append(scenario(case.routes, other=case.other, **case.options or {}))
                 name = f"{scope}-{code}-{'raised' if raised else 'near miss'}"
                 yield pytest.param(scope, code, case, raised, id=name, marks=marks)
 

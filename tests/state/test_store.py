@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from sitemapaudit.errors import StorageError
 from sitemapaudit.items import UrlItem
+from sitemapaudit.monitor.snapshot import snapshots_from
 from sitemapaudit.state.changes import Changes, Forgotten, Remembered
 from sitemapaudit.state.site import SiteState
 from sitemapaudit.state.store import StateStore
@@ -112,6 +113,9 @@ def test_version_1_opens_whole_and_takes_changes(tmp_path):
     state, body = SiteState(store.open(KEY), None), BytesIO()
     assert state.restore_body("https://example.com/sitemap.txt", body) == {"etag": '"1"'}
     assert body.getvalue() == b"https://example.com/a\n"
+    (snapshot,) = snapshots_from(state.manifest.snapshots)
+    assert (snapshot.to_dict(), snapshot.pages.non200_ratio) == (state.manifest.snapshots[0], 0.5)
+    assert state.manifest.unsent == [{"text": "example.com: Now noindex."}]
     state.close(was_read=False, whole=False)
 
 

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -48,7 +49,7 @@ class Ended:
     log: str
     folder: Path
 
-    @property
+    @cached_property
     def records(self):
         return read_lines(self.folder / "out.jsonl")
 

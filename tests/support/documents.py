@@ -1,5 +1,7 @@
 """Small builders for the files that tests serve and check."""
 
+from tests.support.servers import Reply
+
 NS = "http://www.sitemaps.org/schemas/sitemap/0.9"
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 PREFIXES = (
@@ -63,3 +65,8 @@ def indexed(**children):
     files = {f"/{name}.xml": answer for name, answer in children.items()}
     served = {path: answer for path, answer in files.items() if answer is not None}
     return {"/robots.txt": robots("/sitemap.xml"), "/sitemap.xml": index(*files), **served}
+
+
+def html(head="", **headers):
+    body = f"<!doctype html><html><head><title>T</title>{head}</head><body>Hello</body></html>"
+    return Reply(body, headers={"Content-Type": "text/html", **headers})

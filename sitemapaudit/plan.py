@@ -1,4 +1,8 @@
-"""The plan for one entry: robots.txt, the sitemaps, llms.txt, and always one site record."""
+"""The plan for one entry: robots.txt, sitemaps, pages, llms.txt, and always one site record.
+
+A plan is a generator: it yields a `Fetch` and is sent the `Answer`, and it yields records. It opens
+no socket and reads no clock, so it reads from top to bottom.
+"""
 
 import logging
 
@@ -14,6 +18,8 @@ from sitemapaudit.discovery.steps import Steps
 from sitemapaudit.discovery.walk import Walk
 from sitemapaudit.items import LlmsFull, LlmsReport, RobotsReport, SiteItem
 from sitemapaudit.options.model import Options
+from sitemapaudit.pages.checker import PageChecker
+from sitemapaudit.pages.stage import PageStage
 from sitemapaudit.sitemap.inflate import Inflater
 from sitemapaudit.text import decode_saved, looks_like_html, strip_credentials
 from sitemapaudit.urls import Address, parse_address
@@ -51,7 +57,7 @@ def _read_site(entry: SiteEntry, audit: SiteAudit, options: Options) -> Steps[No
         audit.warnings.append("The site was not started.")
         return
 
-    fetcher = Fetcher(audit, entry.address, options.headers, polite=options.respect_robots_txt)
+    fetcher = Fetcher(audit, entry.address, options)
     robots = yield from _reach(entry, audit, fetcher)
     source = robots.fetched
     if source.answer.interrupted:
@@ -123,7 +129,12 @@ def _read_sitemaps(
     audit.saw_credentials |= any(strip_credentials(line) != line for line in lines)
     declared = [(line, source.address.join(strip_credentials(line))) for line in lines]
     walk = Walk(audit, fetcher, options, frozenset(hosts))
-    yield from walk.run(declared, home if entry.is_sitemap else None)
+    steps = walk.run(declared, home if entry.is_sitemap else None)
+    if options.check_pages:
+        checker = PageChecker(audit, fetcher, frozenset(hosts), render=options.render_pages)
+        stage = PageStage(audit, checker, options.check_pages, polite=options.respect_robots_txt)
+        steps = stage.run(steps)
+    yield from steps
 
 
 def _read_llms(audit: SiteAudit, fetcher: Fetcher) -> Steps[None]:

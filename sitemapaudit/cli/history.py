@@ -1,0 +1,102 @@
+"""`sitemapaudit history`."""
+
+import difflib
+from collections.abc import Iterator
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from sitemapaudit.cli.flags import ScrapySettings, settings_from
+from sitemapaudit.errors import OptionError
+from sitemapaudit.text import excerpt, printable
+
+if TYPE_CHECKING:
+    from sitemapaudit.monitor.snapshot import Snapshot
+
+
+def history(
+    site: Annotated[str, typer.Argument(metavar="SITE", help="The entry, as it was monitored.")],
+    state_dir: Annotated[
+        str | None, typer.Option(metavar="DIR_OR_S3", help="[default: your data folder]")
+    ] = None,
+    state_name: Annotated[str, typer.Option(metavar="NAME")] = "default",
+    first: Annotated[
+        int | None,
+        typer.Option("--from", help="The run to compare with. [default: the one before]"),
+    ] = None,
+    last: Annotated[
+        int | None, typer.Option("--to", help="The run to compare. [default: the latest]")
+    ] = None,
+    output: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
+    settings: ScrapySettings = None,
+) -> None:
+    """Show a monitored site's snapshots, and what changed between two of them."""
+    from sitemapaudit.discovery.entries import read_entry
+    from sitemapaudit.monitor.snapshot import snapshots_from
+    from sitemapaudit.state.store import StateStore
+
+    store = StateStore.at(state_dir, state_name, settings_from(settings))
+    with closing(store.open(read_entry(site).key)) as archive:
+        snapshots = snapshots_from(archive.manifest.snapshots)
+    if not snapshots:
+        raise OptionError(f"{excerpt(site)} has no snapshots in {archive.location}.")
+    if output == "json":
+        import json
+
+        rows = [{k: v for k, v in s.to_dict().items() if k != "dates"} for s in snapshots]
+        typer.echo(json.dumps(rows))
+        return
+
+    last = len(snapshots) if last is None else last
+    first = max(last - 1, 1) if first is None else first
+    if not (1 <= first <= len(snapshots) and 1 <= last <= len(snapshots)):
+        raise OptionError(f"--from and --to must be runs from 1 to {len(snapshots)}.")
+    lines = list(_trend(snapshots))
+    if first != last:
+        changes = list(_changes(snapshots[first - 1], snapshots[last - 1])) or ["Nothing changed."]
+        lines += ["", f"From run {first} to run {last}:", *(f"  {line}" for line in changes)]
+    typer.echo("\n".join(printable(line.rstrip()) for line in lines))
+
+
+def _trend(snapshots: "list[Snapshot]") -> Iterator[str]:
+    yield f"run  {'time (UTC)':16}  {'status':11}  score  {'URLs':>10}  errors  alerts"
+    for number, s in enumerate(snapshots, 1):
+        time = s.checked_at[:16].replace("T", " ")
+        urls = f"{'' if s.complete else '≥ '}{s.urls_found:,}"
+        counts = (
+            f"{'' if s.score is None else s.score:>5}  {urls:>10}  {sum(s.errors.values()):>6,}"
+        )
+        yield f"{number:>3}  {time}  {s.status:11}  {counts}  {', '.join(s.alerts)}"
+
+
+def _changes(then: "Snapshot", now: "Snapshot") -> Iterator[str]:
+    both_whole = then.complete and now.complete
+    before, after = (
+        {
+            "status": s.status,
+            "score": s.score,
+            "URLs": s.urls_found if both_whole else None,
+            **{
+                f"file {url}": file.failure or file.content_type or "read"
+                for url, file in s.files.items()
+            },
+            **{f"error {code}": count for code, count in s.errors.items()},
+            **{
+                f"bot {bot}": rule
+                for bot, rule in s.ai_bots.items()
+                if then.ai_bots and now.ai_bots
+            },
+            **({f"pages {k}": v for k, v in s.pages.to_dict().items()} if s.pages else {}),
+        }
+        for s in (then, now)
+    )
+    for name in before | after:
+        if (old := before.get(name)) != (new := after.get(name)):
+            yield f"{name}: {'none' if old is None else old} → {'none' if new is None else new}"
+    if then.robots is not None and now.robots is not None and then.robots != now.robots:
+        yield "robots.txt:"
+        diff = difflib.unified_diff(
+            then.robots.splitlines(), now.robots.splitlines(), n=2, lineterm=""
+        )
+        yield from (f"  {line}" for line in list(diff)[2:])

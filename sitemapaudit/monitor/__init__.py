@@ -1,0 +1,1 @@
+"""Watch a site over time: snapshots, the alerts between them, and the webhook."""

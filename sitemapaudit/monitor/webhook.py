@@ -1,0 +1,65 @@
+"""Post a site's alerts to a webhook. Its address is a secret, and appears in no message."""
+
+import asyncio
+import html
+from typing import Any, Self
+
+import aiohttp
+
+from sitemapaudit.items import SiteItem
+from sitemapaudit.text import excerpt
+
+_TIMEOUT_SECS = 10
+_PAUSES = (0, 1, 3)
+_GIVE_UP_AFTER = 3
+
+
+def message_for(record: SiteItem) -> dict[str, Any]:
+    line = excerpt(f"{record.input}: {' '.join(alert.message for alert in record.alerts)}", 2000)
+    return {
+        # Chat tools take <…> for links and mentions, and a site could put those in a URL.
+        "text": html.escape(line, quote=False),
+        "site": record.site,
+        "input": record.input,
+        "checkedAt": record.checked_at,
+        "status": record.status,
+        "score": record.score,
+        "alerts": [alert.to_dict() for alert in record.alerts],
+    }
+
+
+class Webhook:
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._failures_in_a_row = 0
+        self.problem: str | None = None
+
+    async def __aenter__(self) -> Self:
+        self._session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_TIMEOUT_SECS))
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._session.close()
+
+    async def post(self, message: dict[str, Any]) -> bool:
+        """Once it is plainly down, the remaining messages do not each wait for it."""
+        if self._failures_in_a_row >= _GIVE_UP_AFTER:
+            return False
+        for pause in _PAUSES:
+            await asyncio.sleep(pause)
+            try:
+                async with self._session.post(
+                    self._url, json=message, allow_redirects=False
+                ) as got:
+                    status = got.status
+            except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+                self.problem = type(error).__name__  # Its text would hold the address.
+                continue
+            if 200 <= status < 300:
+                self._failures_in_a_row = 0
+                return True
+            self.problem = f"HTTP {status}"
+            if status < 500 and status not in (408, 429):
+                break
+        self._failures_in_a_row += 1
+        return False

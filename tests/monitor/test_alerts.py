@@ -1,0 +1,148 @@
+"""Three nights of many sites. Each alert has a site that raises it and one that stays quiet."""
+
+import json
+from collections import defaultdict
+
+import pytest
+
+from tests.support.crawling import cli, crawl
+from tests.support.documents import LLMS, html, indexed, pages, robots, site, url, urlset
+from tests.support.servers import Reply, Server, redirect
+
+MONITOR = {"monitor": True, "stateDir": "state"}
+OUTAGE = {"*": Reply(status=503)}
+NOINDEX = html('<meta name="robots" content="noindex">')
+
+
+def sized(count):
+    return site(*pages(count))
+
+
+def ruled(rules, *entries):
+    return site(*entries or ["/a"]) | {"/robots.txt": robots("/sitemap.xml", rules=rules)}
+
+
+def stamped(moved):
+    return site(
+        *(
+            url(p, lastmod="2024-04-01" if n < moved else "2024-03-01")
+            for n, p in enumerate(pages(20))
+        )
+    )
+
+
+def typed(content_type):
+    return site() | {"/sitemap.xml": Reply(urlset("/a"), headers={"Content-Type": content_type})}
+
+
+def two(second):
+    return indexed(one=urlset("/a"), two=second)
+
+
+A, B, BAD = site("/a"), urlset("/b"), urlset(url("/b", lastmod="soon"))
+OPEN = "User-agent: *\nDisallow:"
+# A code, then what the site serves each night when it is raised on the last, and when it is not.
+STORIES = {
+    "status_changed": ([A, A, OUTAGE], [A, OUTAGE, OUTAGE]),
+    "url_count_dropped": ([sized(100), OUTAGE, sized(94)], [sized(100), sized(100), sized(95)]),
+    "url_count_surged": ([sized(5), sized(5), sized(10)], [two(B), two(None), two(B)]),
+    "sitemap_failed": ([two(B), OUTAGE, two(None)], [two(B), two(None), two(None)]),
+    "content_type_changed": ([typed("text/xml")] * 2 + [typed("text/html")], [typed("text/xml"), typed("text/xml"), typed("TEXT/XML; charset=utf-8")]),
+    "score_dropped": ([A | {"/llms.txt": LLMS}] * 2 + [A], [two(B), two(B), two(None)]),
+    "new_error": ([two(BAD), two(B), two(BAD)], [two(BAD), two(None), two(BAD)]),
+    "ai_policy_changed": ([A, OUTAGE, ruled("User-agent: GPTBot\nDisallow: /")], [ruled("User-agent: CCBot\nDisallow: /"), {"*": Reply(status=403)}, ruled("# new\nUser-agent: ccbot\nDisallow: /*")]),
+    "urls_newly_blocked": ([A, A, ruled("User-agent: Googlebot\nDisallow: /a")], [A, ruled("User-agent: Googlebot\nDisallow: /a"), ruled("User-agent: Googlebot\nDisallow: /a*", "/a", "/ab")]),
+    "lastmod_restamped": ([stamped(0), stamped(0), stamped(19)], [stamped(0), stamped(0), stamped(10)]),
+    "non_200_spike": ([A | {"/a": html()}] * 2 + [A], [A | {"/a": html()}] * 2 + [A | {"/a": Reply("", 202)}]),
+    "new_noindex": ([A | {"/a": html()}] * 2 + [A | {"/a": NOINDEX}], [A | {"/a": NOINDEX}, OUTAGE, A | {"/a": NOINDEX}]),
+    "unchanged": ([two(BAD)] * 3, [two(urlset(*pages(9))), two(urlset(*pages(9))), two(None)]),
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def nights(tmp_path_factory):
+    folder, alerts = tmp_path_factory.mktemp("monitor"), defaultdict(list)
+    servers = {(code, way): Server({}) for code in STORIES for way in (0, 1)}
+    for night in range(3):
+        for (code, way), server in servers.items():
+            server.routes = STORIES[code][way][night]
+        records = {
+            r["site"]: r for r in crawl(folder, servers.values(), checkPages=1, **MONITOR).sites
+        }
+        for story, server in servers.items():
+            alerts[story].append(
+                {alert["code"]: alert for alert in records[server.origin]["alerts"]}
+            )
+    for server in servers.values():
+        server.server_close()
+    return alerts, servers, folder
+
+
+@pytest.mark.parametrize("code", list(STORIES)[:-1])
+def test_alert(nights, code):
+    raised, quiet = (nights[0][code, way] for way in (0, 1))
+    assert raised[-1][code]["before"] != raised[-1][code]["after"]
+    assert (code in quiet[-1], raised[0], quiet[0]) == (False, {}, {})
+
+
+def test_an_unchanged_site_raises_nothing_and_an_outage_is_no_drop(nights):
+    alerts = nights[0]
+    assert alerts["unchanged", 0] == [{}, {}, {}]
+    assert set(alerts["unchanged", 1][-1]) == {"status_changed", "sitemap_failed", "new_error"}
+    assert set(alerts["url_count_dropped", 0][1]) == {"status_changed"}
+
+
+def test_alerts_name_the_bot_and_the_rule(nights):
+    policy, blocked = (
+        nights[0][code, 0][-1][code] for code in ("ai_policy_changed", "urls_newly_blocked")
+    )
+    assert (policy["before"], policy["after"]) == ({"GPTBot": "allowed"}, {"GPTBot": "blocked"})
+    assert "`Disallow: /a`" in blocked["message"]
+
+
+def test_history_shows_the_trend_and_the_change_in_robots_txt(nights):
+    _, servers, folder = nights
+    origin = servers["ai_policy_changed", 0].origin
+    lines = cli(folder, "history", origin, "--state-dir", "state", "--from", "1").out.splitlines()
+    assert [line.split()[3] for line in lines[1:4]] == ["ok", "blocked", "ok"]
+    assert {
+        "  bot GPTBot: allowed → blocked",
+        "    -User-agent: *",
+        "    +User-agent: GPTBot",
+    } <= set(lines)
+    assert cli(folder, "history", "unknown.example", "--state-dir", "state").code == 2
+
+
+def test_a_failed_webhook_is_reported_and_its_alerts_come_with_the_next_run(serve, tmp_path):
+    server, elsewhere = serve(sized(9)), serve({"*": ""})
+    receiver = serve(
+        {"/hook/s3cret": [redirect(f"{elsewhere.origin}/", 307), Reply(status=500), ""]}
+    )
+    options = {"webhookUrl": f"{receiver.origin}/hook/s3cret", "checkLlmsTxt": False, **MONITOR}
+    crawl(tmp_path, [server], **options)
+    server.routes = sized(2)
+    failed = crawl(tmp_path, [server], failOn="alert", expect=3, **options)
+    assert "The webhook failed (HTTP 307)" in failed.log
+    assert ("s3cret" in f"{failed.log}{failed.records}", elsewhere.log) == (False, [])
+
+    assert crawl(tmp_path, [server], failOn="alert", **options).site["alerts"] == []
+    crawl(tmp_path, [server], **options)
+    assert len(receiver.log) == 3
+    message = json.loads(receiver.log[-1].body)
+    assert message["text"] == f"{server.origin}: The number of URLs went from 9 to 2."
+    assert message["alerts"] == failed.site["alerts"]
+
+
+@pytest.mark.parametrize(
+    ("routes", "options", "code"),
+    [
+        (site("/a#b"), {"failOn": "error,incomplete", "minScore": 85}, 0),
+        (site("/a#b"), {"failOn": "warning"}, 3),
+        (site("/a#b"), {"minScore": 86}, 3),
+        (sized(2), {"failOn": "incomplete", "maxUrlsPerSite": 1}, 3),
+        (OUTAGE, {"failOn": "error"}, 3),
+    ],
+)
+def test_gates_act_after_the_output_is_stored(serve, tmp_path, routes, options, code):
+    ended = crawl(tmp_path, [serve(routes)], expect=code, **options)
+    assert (len(ended.sites), "Gate failed" in ended.log) == (1, code == 3)

@@ -1,0 +1,104 @@
+import pytest
+
+from sitemapaudit.items import UrlItem
+from sitemapaudit.pages.sample import Sample
+from tests.support.crawling import assert_reconciles, crawl
+from tests.support.documents import extension, html, indexed, pages, robots, site, url, urlset
+from tests.support.scenarios import case, scenario
+from tests.support.servers import Reply, redirect
+
+SELF = '<link rel="canonical" href="/a">'
+
+
+def page(name, answer, *values):
+    return case(name, site("/a") | {"/a": answer, "/b": html()}, *values, checkPages="all")
+
+
+def tagged(value):
+    return html(SELF, **{"X-Robots-Tag": value})
+
+
+@pytest.mark.parametrize(
+    ("issues", "indexable"),
+    [
+        page("clean", html(SELF), [], True),
+        page("encoded otherwise", html('<LINK REL="Canonical me" HREF=" {origin}/%61#top ">'), [], True),
+        page("base", html('<base href="/x/"><link rel="canonical" href="a">'), ["page_canonical_elsewhere"], False),
+        page("link header", html(Link='</s.css>; rel=preload; title="a,<b>", </a>; rel="canonical"'), [], True),
+        page("header disagrees", html(SELF, Link="</b>; rel=canonical"), ["page_canonical_elsewhere"], False),
+        page("pdf", Reply("%PDF", headers={"Content-Type": "application/pdf"}), [], True),
+        page("none", html(SELF + '<meta name="GoogleBot" content="NONE">'), ["page_noindex"], False),
+        page("other bot's meta", html(SELF + '<meta name="bingbot" content="noindex">'), [], True),
+        page("preview none", html(SELF + '<meta name="robots" content="max-image-preview:none">'), [], True),
+        page("commented out", html(SELF + '<!-- <meta name="robots" content="noindex"> -->'), [], True),
+        page("header", tagged("max-snippet: 5, noindex"), ["page_noindex"], False),
+        page("header for google", tagged("googlebot: nofollow, noindex"), ["page_noindex"], False),
+        page("header for another", tagged("otherbot: nofollow, noindex"), [], True),
+        page("header with a date", tagged("unavailable_after: Fri, 25 Jun 2100 15:00:00 GMT, noindex"), ["page_noindex"], False),
+        page("huge", html(SELF + "<p>x" * 1_000_000), [], True),
+        page("redirect", redirect("/b"), ["page_redirect"], False),
+        page("redirect to nothing", redirect("/c"), ["page_redirect", "page_client_error"], False),
+        page("noindex on a 404", Reply("", 404, {"X-Robots-Tag": "noindex"}), ["page_client_error"], False),
+        page("challenge", Reply("<html>_cf_chl_opt", 403), [], None),
+    ],
+)  # fmt: skip
+def test_what_a_page_says(run, issues, indexable):
+    record = run.url("/a")
+    assert (record["issues"], record["page"]["indexable"]) == (issues, indexable)
+    assert (record["page"]["failure"] == "bot_wall") == (indexable is None)
+    assert (run.site["pages"]["checked"], run.site["urlIssueCount"]) == (1, 0)
+
+
+@scenario(
+    site("/no", "/away", "{other}/x", url("/a", extension("image", loc="i", colour="red")), "/a")
+    | {"/robots.txt": robots("/sitemap.xml", rules="User-agent: *\nDisallow: /no"), "/away": redirect("{other}/y"), "/a": html(SELF)},
+    checkPages="all",
+)  # fmt: skip
+def test_only_own_and_allowed_pages_are_requested(run):
+    assert (run.other.log, "/no" in run.server.paths) == ([], False)
+    assert [r["page"] and r["page"]["failure"] for r in run.urls] == [
+        "robots_disallowed",
+        None,
+        None,
+        None,
+    ]
+    assert run.url("/away")["page"]["finalUrl"] == f"{run.other.origin}/y"
+    assert run.site["pages"] == {
+        "checked": 2,
+        "non200": 1,
+        "non200Ratio": 0.5,
+        "noindex": 0,
+        "nonCanonical": 0,
+    }
+    assert run.url("/a")["images"] == [{"loc": "i", "colour": "red"}]
+    assert run.site["totals"]["duplicates"] == 1
+
+
+@scenario(indexed(big=urlset(*pages(900)), small=urlset("/s"), tiny=urlset("/t")), checkPages=6)
+def test_a_sample_has_its_full_size_and_covers_every_file(run):
+    checked = [record["sitemapUrl"].rpartition("/")[2] for record in run.urls if record["page"]]
+    assert checked == ["big.xml"] * 4 + ["small.xml", "tiny.xml"]
+    assert run.paths == [*pages(900), "/s", "/t"]
+
+
+@scenario(site("/skip", *pages(9)), checkPages="all", maxUrlsPerSite=2, excludePatterns="/skip")
+def test_pages_that_a_filter_or_a_limit_leaves_out_are_not_requested(run):
+    assert (run.paths, run.status) == (pages(2), "ok")
+    assert run.server.paths[2:-2] == pages(2)
+
+
+def test_a_sample_survives_reordering_and_a_new_page():
+    def draw(paths):
+        sample = Sample(10, lambda _: True)
+        for path in paths:
+            sample.offer(UrlItem(None, "", path, *[None] * 4, "file", None, None, ""))
+        return sample.tickets()
+
+    assert draw(pages(500)) == draw(pages(500)[::-1])
+    assert len(draw(pages(500)) & draw(pages(501))) >= 9
+
+
+def test_a_deadline_during_page_checks_loses_no_url(serve, tmp_path):
+    ended = crawl(tmp_path, [serve(site(*pages(1000)))], checkPages="all", maxSiteSecs=2)
+    assert (ended.paths, ended.site["status"]) == (pages(1000), "partial")
+    assert_reconciles(ended.site, ended.urls)
