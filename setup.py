@@ -18,12 +18,15 @@ setup(
     # One top-level name: a bare `pipelines` would be shadowed by any module of that name.
     packages=[*find_packages(include=["sitemapaudit*"]), "sitemapaudit.pipelines"],
     package_dir={"sitemapaudit.pipelines": "pipelines"},
-    package_data={"sitemapaudit": ["py.typed", "rules.toml"]},
+    package_data={
+        "sitemapaudit": ["py.typed", "rules.toml", "report/templates/*", "server/static/*"]
+    },
     install_requires=[
         "aiohttp>=3.13.3,<4",
         "filelock>=3.16",
         "idna>=3.7",
         "itemadapter>=0.12",
+        "jinja2>=3.1",
         "markdown-it-py>=3",
         "msgspec>=0.19",
         "parsel>=1.10",
@@ -38,7 +41,12 @@ setup(
         "typer>=0.16",
         "xxhash>=3.5",
     ],
-    extras_require={"browser": ["scrapy-playwright>=0.0.48"], "s3": ["boto3>=1.36"]},
+    extras_require={
+        "browser": ["scrapy-playwright>=0.0.48"],
+        "s3": ["boto3>=1.36"],
+        "server": ["fastapi>=0.115", "mcp>=2.4,<3", "python-multipart>=0.0.20", "uvicorn>=0.34"],
+    },
+    include_package_data=False,
     entry_points={
         "console_scripts": ["sitemapaudit = sitemapaudit.cli.app:main"],
         "scrapy": ["settings = sitemapaudit.settings"],

@@ -5,7 +5,7 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 
-from sitemapaudit.audit.site import SiteAudit
+from sitemapaudit.checks.site import SiteAudit
 from sitemapaudit.crawl.components import run_of
 from sitemapaudit.crawl.delivery import Drops
 from sitemapaudit.items import SiteItem, UrlItem

@@ -1,6 +1,6 @@
 """Let each URL of a site through once."""
 
-from sitemapaudit.audit.site import SiteAudit
+from sitemapaudit.checks.site import SiteAudit
 from sitemapaudit.crawl.delivery import Drops, QuietDrop
 from sitemapaudit.items import UrlItem
 

@@ -1,6 +1,6 @@
 """With `monitor`, compare the site with its earlier snapshots and give its record the alerts."""
 
-from sitemapaudit.audit.site import SiteAudit
+from sitemapaudit.checks.site import SiteAudit
 from sitemapaudit.items import SiteItem, UrlItem
 
 from .base import AuditPipeline

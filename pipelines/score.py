@@ -1,7 +1,7 @@
 """Weigh each URL's issues, and give the site record its score."""
 
-from sitemapaudit.audit.score import add_score
-from sitemapaudit.audit.site import SiteAudit
+from sitemapaudit.checks.score import add_score
+from sitemapaudit.checks.site import SiteAudit
 from sitemapaudit.items import SiteItem, UrlItem
 
 from .base import AuditPipeline

@@ -5,9 +5,9 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from sitemapaudit.audit.selection import Withheld
-from sitemapaudit.audit.site import SiteAudit
-from sitemapaudit.audit.stops import Stop
+from sitemapaudit.checks.selection import Withheld
+from sitemapaudit.checks.site import SiteAudit
+from sitemapaudit.checks.stops import Stop
 from sitemapaudit.crawl.delivery import Drops, QuietDrop
 from sitemapaudit.items import UrlItem
 

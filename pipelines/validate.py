@@ -1,6 +1,6 @@
 """Give each URL its issues and its robots.txt verdict. Nothing is dropped here."""
 
-from sitemapaudit.audit.site import SiteAudit
+from sitemapaudit.checks.site import SiteAudit
 from sitemapaudit.items import UrlItem
 
 from .base import AuditPipeline

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sitemapaudit.items import SiteItem, UrlItem
+    from sitemapaudit.library import audit
     from sitemapaudit.offline.check import validate_sitemap
     from sitemapaudit.robots.file import RobotsTxt
 
 __version__ = "1.0.0"
-__all__ = ["RobotsTxt", "SiteItem", "UrlItem", "validate_sitemap"]
+__all__ = ["RobotsTxt", "SiteItem", "UrlItem", "audit", "validate_sitemap"]
 
 _HOMES = {
     "RobotsTxt": "robots.file",
     "SiteItem": "items",
     "UrlItem": "items",
+    "audit": "library",
     "validate_sitemap": "offline.check",
 }
 

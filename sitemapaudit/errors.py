@@ -22,5 +22,9 @@ class OptionError(SitemapAuditError, ValueError):
     exit_code = ExitCode.WRONG_OPTION
 
 
+def missing_extra(what: str, extra: str, packages: str) -> str:
+    return f"{what} needs sitemapaudit's `{extra}` extra. Install it with: pip install {packages}"
+
+
 class StorageError(SitemapAuditError):
     """Output or state cannot be read or written."""

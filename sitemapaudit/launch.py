@@ -4,9 +4,42 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
+
+from sitemapaudit.text import excerpt
+
+HANDSHAKE_SETTING = "SITEMAPAUDIT_HANDSHAKE"
+
+
+class Handshake:
+    """Lets a crawl hold back its state until whoever started it has taken every record."""
+
+    def __init__(self, folder: str) -> None:
+        self._offered, self._accepted = Path(folder, "offered"), Path(folder, "accepted")
+        self._parent = os.getppid()
+
+    def offer(self) -> bool:
+        """Wait for the reader. False if it has gone."""
+        self._offered.touch()
+        while not self._accepted.exists():
+            if os.getppid() != self._parent:
+                return False
+            time.sleep(0.02)
+        return True
+
+    def is_offered(self) -> bool:
+        return self._offered.exists()
+
+    def accept(self) -> None:
+        self._accepted.touch()
+
+
+def last_error(log: Path) -> str:
+    lines = log.read_text(errors="replace").splitlines()
+    return excerpt(([line for line in lines if "error" in line.lower()] or lines or [""])[-1], 500)
 
 
 def start_crawl(

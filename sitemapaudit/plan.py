@@ -7,11 +7,11 @@ no socket and reads no clock, so it reads from top to bottom.
 import logging
 
 from sitemapaudit import llms
-from sitemapaudit.audit.companions import add_llms_file, add_robots, add_robots_file
-from sitemapaudit.audit.record import site_record
-from sitemapaudit.audit.removals import removals
-from sitemapaudit.audit.site import SiteAudit
-from sitemapaudit.audit.stops import Stop
+from sitemapaudit.checks.companions import add_llms_file, add_robots, add_robots_file
+from sitemapaudit.checks.record import site_record
+from sitemapaudit.checks.removals import removals
+from sitemapaudit.checks.site import SiteAudit
+from sitemapaudit.checks.stops import Stop
 from sitemapaudit.discovery.entries import SiteEntry
 from sitemapaudit.discovery.fetching import NO_ANSWER, Fetched, Fetcher, OriginRobots
 from sitemapaudit.discovery.steps import Steps

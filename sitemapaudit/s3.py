@@ -9,7 +9,7 @@ from functools import cache
 from typing import IO, Any, Self
 from urllib.parse import urlsplit
 
-from sitemapaudit.errors import StorageError
+from sitemapaudit.errors import StorageError, missing_extra
 from sitemapaudit.storage import Opened, Settings
 from sitemapaudit.text import excerpt
 
@@ -20,7 +20,7 @@ def _client(*credentials_and_place: str | None) -> Any:
         import boto3.session
         from botocore.config import Config
     except ImportError:
-        raise StorageError("S3 needs boto3. Install it with: pip install boto3") from None
+        raise StorageError(missing_extra("S3", "s3", "boto3")) from None
     key, secret, token, endpoint, region = credentials_and_place
     return boto3.session.Session().client(
         "s3",

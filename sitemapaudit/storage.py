@@ -4,7 +4,7 @@ import io
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple, Protocol
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from sitemapaudit.errors import StorageError
+from sitemapaudit.errors import OptionError, StorageError
 from sitemapaudit.text import excerpt
 
 
@@ -60,6 +60,16 @@ def read_all(location: Location) -> bytes | None:
         return None
     with opened.file:
         return opened.file.read()
+
+
+def check_distinct(addresses: Iterable[str | None]) -> None:
+    """No output may replace an input or another output."""
+    seen = set()
+    for address in filter(None, addresses):
+        place = address if address.startswith("s3://") else local_path(address).resolve()
+        if place in seen and not is_device(local_path(address)):
+            raise OptionError(f"{excerpt(address)} is named twice.")
+        seen.add(place)
 
 
 def local_path(address: str) -> Path:

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
-from sitemapaudit.audit.ledger import is_retryable
-from sitemapaudit.audit.status import STOPPED
 from sitemapaudit.batch.datasets import publish, site_records
 from sitemapaudit.batch.dispatch import Dispatcher
 from sitemapaudit.batch.shards import Output, Task
 from sitemapaudit.batch.workers import Worker
+from sitemapaudit.checks.ledger import is_retryable
+from sitemapaudit.checks.status import STOPPED
 from sitemapaudit.crawl.outcome import gate_failures
 from sitemapaudit.discovery.entries import distinct_entries
 from sitemapaudit.items import SiteItem

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 from urllib.parse import unquote, urlencode, urlsplit
 
 from sitemapaudit.errors import ExitCode
-from sitemapaudit.launch import start_crawl
+from sitemapaudit.launch import last_error, start_crawl
 from sitemapaudit.text import excerpt, strip_credentials
 
 _TIMEOUT_SECS = 20
@@ -58,9 +58,7 @@ class LocalCrawl:
 
     def account(self) -> str:
         with self._folder:
-            lines = self._log.read_text(errors="replace").splitlines()
-        errors = [line for line in lines if "error" in line.lower()] or lines or [""]
-        return f"exit {self._process.returncode}. {excerpt(errors[-1])}"
+            return f"exit {self._process.returncode}. {last_error(self._log)}"
 
     def stop(self) -> None:
         self._process.kill()

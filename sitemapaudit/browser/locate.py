@@ -5,7 +5,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from sitemapaudit.errors import OptionError
+from sitemapaudit.errors import OptionError, missing_extra
 from sitemapaudit.text import excerpt
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
@@ -13,7 +13,7 @@ _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable
 
 def find_chromium(setting: str | None) -> str:
     if importlib.util.find_spec("scrapy_playwright") is None:
-        raise OptionError("renderPages needs the browser extra: pip install scrapy-playwright")
+        raise OptionError(missing_extra("renderPages", "browser", "scrapy-playwright"))
     if setting:
         if path := shutil.which(setting):
             return path

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from sitemapaudit import __version__
-from sitemapaudit.cli import batch, check, history, robots, tidy
+from sitemapaudit.cli import audit, batch, check, history, report, robots, serve, tidy
 from sitemapaudit.cli.flags import with_bare_booleans, with_option_flags
 from sitemapaudit.errors import SitemapAuditError
 from sitemapaudit.text import printable
@@ -22,7 +22,10 @@ app = typer.Typer(
 app.command()(check.check)
 app.command()(tidy.tidy)
 app.command()(robots.robots)
+app.command()(report.report)
 app.command()(history.history)
+app.command()(serve.serve)
+app.command()(serve.mcp)
 
 
 def _show_version(wanted: bool) -> None:
@@ -47,6 +50,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     # To describe the spider's options takes a while, and the offline commands are to start at once.
     if arguments[:1] not in (["check"], ["tidy"], ["robots"]):
+        app.command()(with_option_flags(audit.audit))
         app.command()(with_option_flags(batch.batch, but=("urls", "urls_file", *batch.UNFIT)))
         arguments = with_bare_booleans(arguments)
     try:

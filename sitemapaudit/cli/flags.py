@@ -54,7 +54,8 @@ def with_bare_booleans(arguments: list[str]) -> list[str]:
     spelled = []
     for argument, following in zip(arguments, [*arguments[1:], "--"], strict=False):
         name = argument.removeprefix("--")
-        takes_hosts = name == "allow-private-hosts" and not following.startswith("-")
+        is_hosts = not following.startswith("-") and "://" not in following
+        takes_hosts = name == "allow-private-hosts" and is_hosts
         if argument.startswith("--no-") and name[3:] in switches:
             spelled.append(f"--{name[3:]}=false")
         elif name != argument and name in switches and following.lower() not in BOOLEAN_WORDS:

@@ -58,8 +58,4 @@ def tidy(
         f"wrote {out / name}: {counted(count, noun)}"
         for (name, count), noun in zip(result.files.items(), nouns, strict=True)
     ]
-    lines += [f"mended {code}: {count:,}" for code, count in result.mended.items()]
-    lines += [f"dropped {what}: {count:,}" for what, count in result.dropped.items()]
-    lines += ["dropped nothing"] * (not result.dropped)
-    lines += [f"note: {note}" for note in result.notes]
-    typer.echo("\n".join(map(printable, lines)))
+    typer.echo("\n".join(map(printable, lines + result.changes())))

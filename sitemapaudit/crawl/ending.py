@@ -16,6 +16,7 @@ from sitemapaudit.crawl.run import site_reported
 from sitemapaudit.errors import StorageError
 from sitemapaudit.feeds.export import FAILED_STAT, CheckedFeedExporter
 from sitemapaudit.items import SiteItem
+from sitemapaudit.launch import HANDSHAKE_SETTING, Handshake
 from sitemapaudit.storage import open_location
 from sitemapaudit.summary import Summary, as_json
 
@@ -34,6 +35,8 @@ class Ending:
         self._location = run.job.summary and open_location(run.job.summary, crawler.settings)
         self._summary = Summary(len(run.entries), run.repeats)
         self._gate_failures = 0
+        folder = crawler.settings.get(HANDSHAKE_SETTING)
+        self._handshake = Handshake(folder) if folder and run.options.uses_state else None
         for record in run.recall.reported_earlier():
             self._count(record)
         self._writing: asyncio.Task[bool] | None = None
@@ -75,7 +78,7 @@ class Ending:
         """Only now is it known whether every feed was stored."""
         if self._writing:
             await self._writing
-        counts = self._stored and await self._claim()
+        counts = self._stored and await self._claim() and await self._is_taken()
         self._state_committed = await self._run.recall.finish(commit=counts)
         if self._run.recall.failures:
             self._crawler.stats.inc_value(FAILED_STAT)
@@ -105,6 +108,9 @@ class Ending:
             logger.error("The shard was not recorded as done: %s", error)
             self._crawler.stats.inc_value(FAILED_STAT)
             return False
+
+    async def _is_taken(self) -> bool:
+        return self._handshake is None or await asyncio.to_thread(self._handshake.offer)
 
     async def _write(self, report: dict[str, Any]) -> bool:
         try:

@@ -15,8 +15,7 @@ from sitemapaudit.options.model import Options
 from sitemapaudit.options.parsing import parse_options
 from sitemapaudit.state.checkpoint import Checkpoint
 from sitemapaudit.state.store import StateStore
-from sitemapaudit.storage import is_device, local_path, open_location
-from sitemapaudit.text import excerpt
+from sitemapaudit.storage import check_distinct, local_path, open_location
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +34,7 @@ class Job:
         options, remarks = parse_options(arguments)
         keep_components(settings)
         feeds, summary = check_feeds(settings), options.summary_file
-        _check_distinct(feeds, options)
+        check_distinct([options.urls_file, options.options_file, summary, *feeds])
         if summary:
             open_location(summary, settings).check_writable()
         if options.uses_state:
@@ -52,17 +51,6 @@ class Job:
             summary = summary or str(folder / "summary.json")
             remarks.append(f"No feed was named, so the output goes to {folder}/")
         return cls(options, feeds, summary, checkpoint, chromium, remarks)
-
-
-def _check_distinct(feeds: Feeds, options: Options) -> None:
-    """No output may replace an input or another output."""
-    names = [options.urls_file, options.options_file, options.summary_file, *feeds]
-    seen = set()
-    for name in filter(None, names):
-        place = name if name.startswith("s3://") else local_path(name).resolve()
-        if place in seen and not is_device(local_path(name)) and name != "-":
-            raise OptionError(f"{excerpt(name)} is named twice, and would be overwritten.")
-        seen.add(place)
 
 
 def _checkpoint(path: Path, feeds: Feeds) -> Checkpoint:

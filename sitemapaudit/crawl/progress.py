@@ -1,6 +1,7 @@
 """The log of a run: progress while it works, and a line for each finished site."""
 
 import logging
+from collections.abc import Callable
 from time import monotonic
 from typing import Self
 
@@ -29,21 +30,51 @@ def _is_news(record: logging.LogRecord) -> bool:
     return record.levelno > logging.INFO or str(record.msg).startswith("Received")
 
 
+class Progress:
+    """Gives a line on how the run stands to `show`, every `interval` seconds."""
+
+    def __init__(self, crawler: Crawler, interval: float, show: Callable[[str], None]) -> None:
+        self._crawler, self._interval, self._show = crawler, interval, show
+        self._files = self._urls = 0
+        crawler.signals.connect(self._opened, signals.spider_opened)
+        crawler.signals.connect(self._site_done, site_reported)
+        crawler.signals.connect(self._closed, signals.spider_closed)
+
+    def _opened(self) -> None:
+        self._run, self._started = run_of(self._crawler), monotonic()
+        self._timer = create_looping_call(self._tick)
+        if self._interval:
+            self._timer.start(self._interval, now=False)
+
+    def _site_done(self, record: SiteItem) -> None:
+        self._files += record.totals.sitemaps_read
+        self._urls += record.urls_found
+
+    def _tick(self) -> None:
+        run, audits = self._run, self._run.audits.values()
+        files = self._files + sum(audit.files.read for audit in audits)
+        urls = self._urls + sum(audit.urls_checked for audit in audits)
+        self._show(
+            f"{run.done:,} of {counted(len(run.entries), 'site')} done, {counted(files, 'file')}, "
+            f"{counted(urls, 'URL')} ({urls / (monotonic() - self._started):,.0f} a second)"
+        )
+
+    def _closed(self) -> None:
+        if self._timer.running:
+            self._timer.stop()
+
+
 class ProgressLog:
     def __init__(self, crawler: Crawler) -> None:
         self._run = run_of(crawler)
-        self._interval = crawler.settings.getfloat("LOGSTATS_INTERVAL")
-        self._timer = create_looping_call(self._log_progress)
-        self._started = monotonic()
-        self._sites = len(self._run.entries) - self._run.waiting
-        self._files = self._urls = 0
+        interval = crawler.settings.getfloat("LOGSTATS_INTERVAL")
+        self._progress = Progress(crawler, interval, lambda line: logger.info("%s", line))
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         log = cls(crawler)
         crawler.signals.connect(log._opened, signals.spider_opened)
         crawler.signals.connect(log._site_done, site_reported)
-        crawler.signals.connect(log._closed, signals.spider_closed)
         return log
 
     def _opened(self) -> None:
@@ -52,34 +83,11 @@ class ProgressLog:
         repeats = len(self._run.repeats)
         ignored = f" ({counted(repeats, 'repeat')} ignored)" if repeats else ""
         logger.info("Auditing %s%s", counted(len(self._run.entries), "site"), ignored)
-        if self._interval:
-            self._timer.start(self._interval, now=False)
 
     def _site_done(self, record: SiteItem) -> None:
-        self._sites += 1
-        self._files += record.totals.sitemaps_read
-        self._urls += record.urls_found
-        logger.info("[%d/%d] %s", self._sites, len(self._run.entries), describe(record))
+        logger.info("[%d/%d] %s", self._run.done, len(self._run.entries), describe(record))
         for alert in record.alerts:
             logger.warning("Alert for %s: %s", record.input, printable(alert.message))
-
-    def _log_progress(self) -> None:
-        audits = self._run.audits.values()
-        files = self._files + sum(audit.files.read for audit in audits)
-        urls = self._urls + sum(audit.urls_checked for audit in audits)
-        logger.info(
-            "%d of %d sites done, %d open; %s, %s (%s a second)",
-            self._sites,
-            len(self._run.entries),
-            len(audits),
-            counted(files, "file"),
-            counted(urls, "URL"),
-            f"{urls / (monotonic() - self._started):,.0f}",
-        )
-
-    def _closed(self) -> None:
-        if self._timer.running:
-            self._timer.stop()
 
 
 def describe(record: SiteItem) -> str:

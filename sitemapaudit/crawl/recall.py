@@ -12,8 +12,8 @@ from typing import Any
 
 from scrapy.settings import BaseSettings
 
-from sitemapaudit.audit.site import SiteAudit
-from sitemapaudit.audit.stops import Stop
+from sitemapaudit.checks.site import SiteAudit
+from sitemapaudit.checks.stops import Stop
 from sitemapaudit.crawl.job import Job
 from sitemapaudit.discovery.entries import SiteEntry
 from sitemapaudit.errors import StorageError

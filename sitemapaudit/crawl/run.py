@@ -12,10 +12,10 @@ from typing import Any
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from sitemapaudit.audit.selection import Wanted
-from sitemapaudit.audit.site import Checks, SiteAudit
-from sitemapaudit.audit.stops import Stop
 from sitemapaudit.batches import UrlBatch
+from sitemapaudit.checks.selection import Wanted
+from sitemapaudit.checks.site import Checks, SiteAudit
+from sitemapaudit.checks.stops import Stop
 from sitemapaudit.crawl.delivery import deliver, is_closing, last_call, takes_batches
 from sitemapaudit.crawl.interrupt import Interrupter
 from sitemapaudit.crawl.job import Job
@@ -85,8 +85,8 @@ class Run:
         crawler.signals.connect(self._report_the_rest, last_call)
 
     @property
-    def waiting(self) -> int:
-        return len(self._waiting)
+    def done(self) -> int:
+        return len(self.entries) - len(self._waiting) - len(self._open)
 
     async def advance(
         self, site: OpenSite | None = None, answer: Answer | None = None

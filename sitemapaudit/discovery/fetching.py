@@ -6,7 +6,7 @@ from functools import lru_cache
 from types import TracebackType
 from typing import Self
 
-from sitemapaudit.audit.site import SiteAudit
+from sitemapaudit.checks.site import SiteAudit
 from sitemapaudit.discovery.answers import REDIRECTS, failure_of
 from sitemapaudit.discovery.steps import Answer, Fetch, Kind, Steps
 from sitemapaudit.items import Failure, Redirect

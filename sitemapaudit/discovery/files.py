@@ -1,9 +1,9 @@
 """Fetch and read one sitemap file, and describe how that went."""
 
-from sitemapaudit.audit.addresses import Place
-from sitemapaudit.audit.ledger import is_retryable
-from sitemapaudit.audit.listing import Listing, OnChild
-from sitemapaudit.audit.site import SiteAudit
+from sitemapaudit.checks.addresses import Place
+from sitemapaudit.checks.ledger import is_retryable
+from sitemapaudit.checks.listing import Listing, OnChild
+from sitemapaudit.checks.site import SiteAudit
 from sitemapaudit.discovery.fetching import Fetched
 from sitemapaudit.discovery.steps import Steps
 from sitemapaudit.findings import Faults

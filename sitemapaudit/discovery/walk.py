@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from sitemapaudit.audit.addresses import Place
-from sitemapaudit.audit.listing import MAX_LEVELS
-from sitemapaudit.audit.site import SiteAudit
-from sitemapaudit.audit.status import MISSING
+from sitemapaudit.checks.addresses import Place
+from sitemapaudit.checks.listing import MAX_LEVELS
+from sitemapaudit.checks.site import SiteAudit
+from sitemapaudit.checks.status import MISSING
 from sitemapaudit.digests import DigestTable
 from sitemapaudit.discovery.entries import GUESSES, file_key
 from sitemapaudit.discovery.fetching import Fetched, Fetcher

@@ -31,8 +31,8 @@ class JsonLinesExporter(JsonLinesItemExporter):
             self.file.write(encode(item) + b"\n")
         else:
             super().export_item(item)
-        if type(item) is SiteItem and isinstance(self.file, BufferedWriter):
-            self.file.flush()  # The file is the checkpoint for resumeFrom.
+        if type(item) is SiteItem:
+            self._flush()
 
     def export_item_batch(self, items: list[UrlItem]) -> None:
         if self._plain:
@@ -40,6 +40,12 @@ class JsonLinesExporter(JsonLinesItemExporter):
         else:
             for item in items:
                 super().export_item(item)
+        self._flush()
+
+    def _flush(self) -> None:
+        """A plain file is the checkpoint for resumeFrom, and `audit()` reads it as it grows."""
+        if isinstance(self.file, BufferedWriter):
+            self.file.flush()
 
 
 class JsonExporter(JsonItemExporter):

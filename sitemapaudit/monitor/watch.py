@@ -8,8 +8,8 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from sitemapaudit.audit.site import SiteAudit
-from sitemapaudit.audit.stops import Stop
+from sitemapaudit.checks.site import SiteAudit
+from sitemapaudit.checks.stops import Stop
 from sitemapaudit.items import Alert, SiteItem, UrlItem
 from sitemapaudit.monitor.alerts import MAX_NOINDEX_KEPT, alerts_for
 from sitemapaudit.monitor.snapshot import FileState, Snapshot, latest, snapshots_from

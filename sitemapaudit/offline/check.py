@@ -3,16 +3,16 @@
 from datetime import UTC, datetime
 
 from sitemapaudit import llms
-from sitemapaudit.audit.companions import add_llms_file, add_robots_file
-from sitemapaudit.audit.record import site_record
-from sitemapaudit.audit.score import add_score
-from sitemapaudit.audit.selection import Wanted
-from sitemapaudit.audit.site import Checks, SiteAudit
+from sitemapaudit.checks.companions import add_llms_file, add_robots_file
+from sitemapaudit.checks.record import site_record
+from sitemapaudit.checks.score import add_score
+from sitemapaudit.checks.selection import Wanted
+from sitemapaudit.checks.site import Checks, SiteAudit
 from sitemapaudit.dates import stamp
 from sitemapaudit.items import LlmsReport, NotChecked, RobotsReport, SiteItem
 from sitemapaudit.offline.layout import Layout, read_address
 from sitemapaudit.offline.sources import Source
-from sitemapaudit.offline.walk import LocalWalk
+from sitemapaudit.offline.walk import LocalWalk, OnUrls
 from sitemapaudit.robots import lines
 from sitemapaudit.robots.policy import RobotsPolicy
 from sitemapaudit.text import counted
@@ -52,7 +52,7 @@ def validate_sitemap(
     return check_layout(layout)
 
 
-def check_layout(layout: Layout) -> SiteItem:
+def check_layout(layout: Layout, on_urls: OnUrls = lambda _: None) -> SiteItem:
     at = layout.address
     named = [*layout.sitemaps, layout.robots, layout.llms]
     entry = str(layout.folder or ", ".join(source.name for source in named if source))
@@ -65,7 +65,7 @@ def check_layout(layout: Layout) -> SiteItem:
         add_robots_file(audit, RobotsReport(layout.robots.name), policy, at)
         declared = [line.value for line in policy.sitemap_lines]
         declared = [joined.url if (joined := at and at.join(url)) else url for url in declared]
-    walk = LocalWalk(audit, layout, declared)
+    walk = LocalWalk(audit, layout, declared, on_urls)
     walk.run()
     if layout.llms:
         file = llms.LlmsFile(layout.llms.read(llms.MAX_BYTES + 1), LlmsReport(layout.llms.name))

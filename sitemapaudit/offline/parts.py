@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import quote
 
-from sitemapaudit.audit.listing import MAX_ENTRIES
+from sitemapaudit.checks.listing import MAX_ENTRIES
 from sitemapaudit.offline.serialise import DECLARATION, escape
 from sitemapaudit.sitemap.nodes import SITEMAP_NAMESPACE
 from sitemapaudit.sitemap.reader import PROTOCOL_MAX_BYTES

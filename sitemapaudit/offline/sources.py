@@ -29,6 +29,8 @@ class Source:
     """As findings show it."""
     opener: Callable[[], AbstractContextManager[IO[bytes]]]
     path: Path | None = None
+    on_chunk: Callable[[], None] = lambda: None
+    """May raise, to end a check that takes too long."""
 
     @classmethod
     def of_bytes(cls, name: str, data: bytes | str) -> Self:
@@ -55,7 +57,9 @@ class Source:
             else:
                 with path.open("rb") as pipe:
                     source = cls._spooled(printable(argument), pipe)
-            source.refuse_unreadable()
+            source.refuse_binary()
+            if source.is_too_large():
+                raise OptionError(f"{source.name} is over the limit of 120 MiB unpacked.")
         except OSError as error:
             raise OptionError(f"{printable(argument)}: {error.strerror}.") from None
         return source
@@ -72,20 +76,23 @@ class Source:
         with self.opener() as file:
             file.seek(0)
             while chunk := file.read(CHUNK_BYTES):
+                self.on_chunk()
                 yield chunk
 
     def read(self, limit: int) -> bytes:
         return b"".join(Inflater(self.chunks(), limit))
 
-    def refuse_unreadable(self) -> None:
+    def refuse_binary(self) -> None:
         head = decode_saved(self.read(_HEAD_BYTES))
         if len(_BINARY.findall(head)) > len(head) // 100 and not head.lstrip().startswith("<"):
             raise OptionError(f"{self.name} is a binary file, not a sitemap or a text file.")
+
+    def is_too_large(self) -> bool:
+        """To unpack takes a small part of the time that checking would."""
         data = Inflater(self.chunks(), MAX_BYTES)
         for _ in data:
             pass
-        if data.over_limit:
-            raise OptionError(f"{self.name} is over the limit of 120 MiB unpacked.")
+        return data.over_limit
 
     @property
     def kind(self) -> Literal["sitemap", "robots", "llms"]:

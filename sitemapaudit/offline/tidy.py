@@ -53,6 +53,15 @@ class Tidied:
     """How many of what."""
     notes: list[str] = field(default_factory=list)
 
+    def changes(self) -> list[str]:
+        lines = [f"mended {code}: {count:,}" for code, count in self.mended.items()]
+        lines += [f"dropped {what}: {count:,}" for what, count in self.dropped.items()]
+        return lines + ["dropped nothing"] * (not self.dropped) + [f"note: {n}" for n in self.notes]
+
+
+class PartlyReadError(SitemapAuditError, ValueError):
+    pass
+
 
 def tidy(source: Source, out: Path, options: TidyOptions) -> Tidied:
     """Nothing appears in `out` unless the whole copy could be made."""
@@ -102,7 +111,7 @@ class _Copy:
         if reader.failure:
             problem = f"{self._name} could be read only in part. {reader.first_error()[1] or ''}"
             if not self._options.allow_partial:
-                raise SitemapAuditError(f"{problem.strip()} Add --allow-partial to copy that part.")
+                raise PartlyReadError(f"{problem.strip()} Add --allow-partial to copy that part.")
             result.notes.append(problem.strip())
         parts.name_main_file(self._base_url() if len(parts.counts) > 1 else "")
         result.files = parts.counts

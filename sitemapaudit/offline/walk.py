@@ -1,12 +1,14 @@
 """Read local sitemaps into an audit, following each index to the files that it lists."""
 
-from sitemapaudit.audit.addresses import Place
-from sitemapaudit.audit.listing import MAX_LEVELS, Listing
-from sitemapaudit.audit.site import SiteAudit
+from collections.abc import Callable
+
 from sitemapaudit.batches import without
+from sitemapaudit.checks.addresses import Place
+from sitemapaudit.checks.listing import MAX_LEVELS, Listing
+from sitemapaudit.checks.site import SiteAudit
 from sitemapaudit.discovery.entries import file_key
 from sitemapaudit.findings import Faults
-from sitemapaudit.items import Failure, SitemapFile
+from sitemapaudit.items import Failure, SitemapFile, UrlItem
 from sitemapaudit.offline.layout import Layout
 from sitemapaudit.offline.sources import MAX_BYTES, Source
 from sitemapaudit.sitemap.entry import Entry
@@ -14,9 +16,14 @@ from sitemapaudit.sitemap.reader import SitemapReader
 from sitemapaudit.text import excerpt
 from sitemapaudit.urls import Address, parse_address, target_of
 
+OnUrls = Callable[[list[UrlItem]], object]
+
 
 class LocalWalk:
-    def __init__(self, audit: SiteAudit, layout: Layout, declared: list[str]) -> None:
+    def __init__(
+        self, audit: SiteAudit, layout: Layout, declared: list[str], on_urls: OnUrls
+    ) -> None:
+        self._on_urls = on_urls
         self._audit = audit
         self._layout = layout
         self._declared = declared
@@ -77,6 +84,7 @@ class LocalWalk:
                 audit.validate(items)
                 audit.weigh(items)
                 audit.withhold(items)
+                self._on_urls(items)
         audit.files.add(file, faults)
         audit.files.declared_failed |= file.failure is not None and self._is_declared(source)
         for url, child in children:

@@ -35,7 +35,7 @@ _LIST = "separated by commas, spaces or line breaks, or a JSON array of strings"
 Boolean = Annotated[bool, *_read(values.boolean, "true or false (or yes/no, on/off, 1/0)")]
 Count = Annotated[int, *_range(0)]
 Seconds = Annotated[float, *_range(0, kind="a number")]
-FileName = Annotated[str | None, Allowed("a file's path")]
+FileName = Annotated[str | None, *_read(values.path, "a file's path")]
 Globs = Annotated[list[str], *_read(values.globs, f"globs that begin with /, * or http, {_LIST}")]
 
 
@@ -121,7 +121,9 @@ class Options(BaseModel):
         bool | list[str],
         *_read(values.private_hosts, "true, false, or a list of host or host:port"),
     ] = Field(False, description="Hosts that may have a private or local address.")
-    summary_file: Annotated[str | None, Allowed("a file's path or an s3:// address")] = Field(
+    summary_file: Annotated[
+        str | None, *_read(values.path, "a file's path or an s3:// address")
+    ] = Field(
         None, description="Where the run summary goes. With the default feeds it is beside them."
     )
     only_new: Boolean = Field(
@@ -130,7 +132,7 @@ class Options(BaseModel):
     include_removed: Boolean = Field(
         False, description="With onlyNew, also deliver each URL that is no longer listed, once."
     )
-    state_dir: Annotated[str | None, Allowed("a folder or an s3:// prefix")] = Field(
+    state_dir: Annotated[str | None, *_read(values.path, "a folder or an s3:// prefix")] = Field(
         None, description="Where onlyNew and monitor keep state. By default, your data folder."
     )
     state_name: Annotated[

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from pydantic.alias_generators import to_camel
 
 from sitemapaudit.errors import OptionError
+from sitemapaudit.options import values
 from sitemapaudit.options.lists import read_entries
 from sitemapaudit.options.model import Options, allowed_for
 from sitemapaudit.text import decode_saved, excerpt
@@ -27,7 +28,7 @@ def parse_options(arguments: Mapping[str, object]) -> tuple[Options, list[str]]:
     """The options, with the entries of `urlsFile` added to `urls`, and remarks for the log."""
     given = _by_alias(arguments)
     if path := given.get("optionsFile"):
-        given = _by_alias(_read_options_file(str(path))) | given
+        given = _by_alias(_read_options_file(values.path(str(path).replace("\0", "")))) | given
     try:
         options = Options.model_validate(given)
     except ValidationError as error:
@@ -94,11 +95,7 @@ def _read_options_file(path: str) -> dict[str, object]:
 
 def _read_file(option: str, path: str) -> str:
     try:
-        with (
-            nullcontext(sys.stdin.buffer)
-            if path == "-"
-            else Path(path).expanduser().open("rb") as file
-        ):
+        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
             data = file.read(_MAX_FILE_BYTES + 1)
     except (OSError, ValueError, RuntimeError) as error:
         problem = f"it cannot be read ({getattr(error, 'strerror', None) or error})."

@@ -1,6 +1,7 @@
 """Read option values as people type them. Each function raises `ValueError` on a wrong one."""
 
 import json
+import os
 import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -83,6 +84,13 @@ def globs(value: object) -> list[str]:
     if any(not re.match(r"/|\*|https?[:*]", pattern) for pattern in patterns):
         raise ValueError(value)
     return patterns
+
+
+def path(value: object) -> str:
+    """A shell does not expand the `~` in `-a name=~/file`."""
+    if not isinstance(value, str | os.PathLike) or "\0" in (text := str(value)):
+        raise ValueError(value)
+    return os.path.expanduser(text)  # noqa: PTH111  # `Path` would mangle an s3:// address.
 
 
 def paths(value: object) -> list[str]:

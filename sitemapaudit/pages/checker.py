@@ -1,6 +1,6 @@
 """Request one listed page, and put what it says on its record."""
 
-from sitemapaudit.audit.site import SiteAudit
+from sitemapaudit.checks.site import SiteAudit
 from sitemapaudit.discovery.fetching import Fetched, Fetcher
 from sitemapaudit.discovery.steps import Steps
 from sitemapaudit.items import Page, PageTotals, UrlItem

@@ -10,9 +10,9 @@ from typing import IO, Literal
 
 import msgspec
 
-from sitemapaudit.audit.site import SiteAudit
-from sitemapaudit.audit.stops import Stop
 from sitemapaudit.batches import UrlBatch, without
+from sitemapaudit.checks.site import SiteAudit
+from sitemapaudit.checks.stops import Stop
 from sitemapaudit.discovery.steps import Steps
 from sitemapaudit.items import UrlItem, url_item_from
 from sitemapaudit.pages.checker import PageChecker

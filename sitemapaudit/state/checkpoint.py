@@ -8,7 +8,7 @@ from typing import Literal
 
 import msgspec
 
-from sitemapaudit.audit.selection import Resumed
+from sitemapaudit.checks.selection import Resumed
 from sitemapaudit.errors import OptionError
 from sitemapaudit.items import SiteItem
 from sitemapaudit.text import counted, excerpt

@@ -150,3 +150,14 @@ def scrapyd(folder, python, checkout):
         )
         assert '"spiders": 1' in done.stdout, done.stdout + done.stderr
         yield node
+
+
+@contextmanager
+def web_server(folder, *arguments):
+    """`sitemapaudit serve`. Its temporary files go to `folder`/tmp."""
+    port = free_port()
+    (folder / "tmp").mkdir()
+    command = [sys.executable, "-m", "sitemapaudit", "serve", "--port", str(port), *arguments]
+    with service(command, port, folder, ENVIRONMENT | {"TMPDIR": str(folder / "tmp")}):
+        yield f"http://127.0.0.1:{port}"
+    assert "Traceback" not in (folder / "service.log").read_text()

@@ -5,10 +5,10 @@ from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from sitemapaudit.audit.addresses import Place, check_addresses
-from sitemapaudit.audit.ledger import is_retryable
-from sitemapaudit.audit.values import CHANGEFREQS, decimal_within
 from sitemapaudit.batches import UrlBatch
+from sitemapaudit.checks.addresses import Place, check_addresses
+from sitemapaudit.checks.ledger import is_retryable
+from sitemapaudit.checks.values import CHANGEFREQS, decimal_within
 from sitemapaudit.dates import parse_feed_date, parse_w3c
 from sitemapaudit.items import FileType, Sample, SitemapFile, SourceFormat, UrlItem
 from sitemapaudit.rules import CATALOGUE
@@ -17,7 +17,7 @@ from sitemapaudit.sitemap.reader import SitemapReader
 from sitemapaudit.text import strip_credentials, without_credentials
 
 if TYPE_CHECKING:
-    from sitemapaudit.audit.site import SiteAudit
+    from sitemapaudit.checks.site import SiteAudit
 
 MAX_ENTRIES = 50_000
 MAX_NEWS = 1000

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from sitemapaudit.audit.site import SiteAudit
-from sitemapaudit.audit.status import reached_a_limit, status_of
 from sitemapaudit.batches import UrlBatch
+from sitemapaudit.checks.site import SiteAudit
+from sitemapaudit.checks.status import reached_a_limit, status_of
 from sitemapaudit.items import UrlItem
 
 

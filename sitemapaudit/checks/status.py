@@ -1,7 +1,7 @@
 """Say in a word, and then in sentences, how the reading of a site went."""
 
-from sitemapaudit.audit.site import SiteAudit
-from sitemapaudit.audit.stops import Stop
+from sitemapaudit.checks.site import SiteAudit
+from sitemapaudit.checks.stops import Stop
 from sitemapaudit.items import Failure, Status
 from sitemapaudit.text import counted
 

@@ -1,6 +1,6 @@
 """Add robots.txt and llms.txt to an audit, with the checks that set them against each other."""
 
-from sitemapaudit.audit.site import SiteAudit
+from sitemapaudit.checks.site import SiteAudit
 from sitemapaudit.items import RobotsReport
 from sitemapaudit.llms import LlmsFile
 from sitemapaudit.robots.bots import bot_table

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from sitemapaudit.audit.site import SiteAudit
-from sitemapaudit.audit.status import reached_a_limit
+from sitemapaudit.checks.site import SiteAudit
+from sitemapaudit.checks.status import reached_a_limit
 from sitemapaudit.items import LlmsReport, RobotsReport, ScorePart, SiteItem
 from sitemapaudit.rules import weight
 from sitemapaudit.text import counted

@@ -1,7 +1,7 @@
 """Write the site record from a finished audit. The score is added by `score`."""
 
-from sitemapaudit.audit.site import SiteAudit
-from sitemapaudit.audit.status import coverage, reached_a_limit, status_of, warnings_of
+from sitemapaudit.checks.site import SiteAudit
+from sitemapaudit.checks.status import coverage, reached_a_limit, status_of, warnings_of
 from sitemapaudit.findings import worst_first
 from sitemapaudit.items import Scope, SiteItem, Totals
 from sitemapaudit.robots.bots import REFERENCE_BOTS

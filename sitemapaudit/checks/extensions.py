@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from sitemapaudit.audit.languages import is_hreflang, is_news_language
-from sitemapaudit.audit.values import decimal_within
+from sitemapaudit.checks.languages import is_hreflang, is_news_language
+from sitemapaudit.checks.values import decimal_within
 from sitemapaudit.dates import parse_w3c
 from sitemapaudit.items import Alternate, Image, News, UrlItem, Video
 from sitemapaudit.urls import is_absolute

@@ -3,12 +3,12 @@ import itertools
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitemapaudit.audit import seen
-from sitemapaudit.audit.listing import Listing
-from sitemapaudit.audit.record import site_record
-from sitemapaudit.audit.selection import Wanted
-from sitemapaudit.audit.site import Checks, SiteAudit
 from sitemapaudit.batches import without
+from sitemapaudit.checks import seen
+from sitemapaudit.checks.listing import Listing
+from sitemapaudit.checks.record import site_record
+from sitemapaudit.checks.selection import Wanted
+from sitemapaudit.checks.site import Checks, SiteAudit
 from sitemapaudit.findings import Faults
 from sitemapaudit.globs import UrlFilter
 from sitemapaudit.items import SitemapFile

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Literal, Protocol
 
-from sitemapaudit.audit.stops import Stop
 from sitemapaudit.batches import without
+from sitemapaudit.checks.stops import Stop
 from sitemapaudit.digests import DigestTable
 from sitemapaudit.globs import UrlFilter
 from sitemapaudit.items import Totals, UrlItem

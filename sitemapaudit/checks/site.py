@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from sitemapaudit.audit.ledger import FileLedger
-from sitemapaudit.audit.listing import Listing
-from sitemapaudit.audit.seen import SeenUrls
-from sitemapaudit.audit.selection import Selection, Wanted, Withheld
-from sitemapaudit.audit.stops import Stop
-from sitemapaudit.audit.validation import Validator
-from sitemapaudit.audit.verdicts import Judge
+from sitemapaudit.checks.ledger import FileLedger
+from sitemapaudit.checks.listing import Listing
+from sitemapaudit.checks.seen import SeenUrls
+from sitemapaudit.checks.selection import Selection, Wanted, Withheld
+from sitemapaudit.checks.stops import Stop
+from sitemapaudit.checks.validation import Validator
+from sitemapaudit.checks.verdicts import Judge
 from sitemapaudit.findings import Faults
 from sitemapaudit.items import (
     Discovery,

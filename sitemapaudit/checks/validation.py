@@ -4,16 +4,16 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from sitemapaudit.audit.addresses import Checked, check_addresses
-from sitemapaudit.audit.extensions import check_extensions
-from sitemapaudit.audit.listing import Listing
-from sitemapaudit.audit.verdicts import Judge
+from sitemapaudit.checks.addresses import Checked, check_addresses
+from sitemapaudit.checks.extensions import check_extensions
+from sitemapaudit.checks.listing import Listing
+from sitemapaudit.checks.verdicts import Judge
 from sitemapaudit.dates import shifted
 from sitemapaudit.findings import MAX_EXAMPLES, Faults
 from sitemapaudit.items import LastmodStats, UrlItem
 
 if TYPE_CHECKING:
-    from sitemapaudit.audit.hreflang import ReturnLinks
+    from sitemapaudit.checks.hreflang import ReturnLinks
 
 _ALL_SAME_FROM = 10
 # A value that cannot be converted is noticed as the record is made. These are those codes.
@@ -99,7 +99,7 @@ class Validator:
             self._flag(item, fault.code, line, fault.value)
         if item.alternates:
             if self.return_links is None:
-                from sitemapaudit.audit.hreflang import ReturnLinks
+                from sitemapaudit.checks.hreflang import ReturnLinks
 
                 self.return_links = ReturnLinks()
             self.return_links.add(item)

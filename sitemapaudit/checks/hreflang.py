@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from xxhash import xxh3_64_intdigest
 
-from sitemapaudit.audit.seen import SeenUrls
+from sitemapaudit.checks.seen import SeenUrls
 from sitemapaudit.findings import Faults
 from sitemapaudit.items import UrlItem
 from sitemapaudit.urls import is_absolute

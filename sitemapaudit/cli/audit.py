@@ -1,0 +1,67 @@
+"""`sitemapaudit audit`."""
+
+from typing import Annotated
+
+import typer
+
+from sitemapaudit.cli.flags import ScrapySettings, settings_from
+from sitemapaudit.errors import OptionError
+
+_FEED = "A feed: .jsonl, .json, .csv or .parquet, at a path or s3://."
+
+
+def audit(
+    entries: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="ENTRY...", help="Domains, site URLs or sitemap URLs."),
+    ] = None,
+    overwrite: Annotated[
+        list[str] | None,
+        typer.Option("-O", metavar="FEED", help=f"{_FEED} [default: a new folder in exports/]"),
+    ] = None,
+    append: Annotated[
+        list[str] | None, typer.Option("-o", metavar="FEED", help="A feed to append to.")
+    ] = None,
+    report: Annotated[
+        str | None, typer.Option(metavar="FILE.html", help="Also write the HTML report.")
+    ] = None,
+    settings: ScrapySettings = None,
+    **flags: str | None,
+) -> None:
+    """Audit sites, deliver their URLs, and show what is wrong."""
+    from scrapy.crawler import AsyncCrawlerProcess
+    from scrapy.exceptions import UsageError
+    from scrapy.settings import Settings
+    from scrapy.utils.conf import feed_process_params_from_cli
+
+    from sitemapaudit.cli.onlooker import Onlooker
+    from sitemapaudit.crawl.job import Job
+    from sitemapaudit.crawl.outcome import exit_code
+    from sitemapaudit.options.values import Repeated
+    from sitemapaudit.spiders.sitemaps import SitemapsSpider
+    from sitemapaudit.storage import check_distinct, open_location
+
+    config = Settings()
+    config.setmodule("sitemapaudit.settings", "project")
+    config.setdict({"LOG_LEVEL": "WARNING", "LOG_FORMAT": "%(levelname)s: %(message)s"}, "command")
+    config.setdict(settings_from(settings), "cmdline")
+    try:
+        feeds = feed_process_params_from_cli(config, append or [], overwrite_output=overwrite)
+    except (UsageError, ValueError):
+        raise OptionError(f"Use either -O or -o. {_FEED}") from None
+    config.set("FEEDS", feeds, "cmdline")
+    target = open_location(report, config) if report else None
+    if target:
+        check_distinct([report, flags["urls_file"], flags["options_file"], *feeds])
+        target.check_writable()
+    typed = Repeated([*(entries or ()), *filter(None, [flags["urls"]])])
+    job = Job.check({**flags, "urls": typed or None}, config)
+
+    with Onlooker(job, wants_report=target is not None) as onlooker:
+        process = AsyncCrawlerProcess(config)
+        crawler = process.create_crawler(SitemapsSpider)
+        onlooker.watch(crawler)
+        process.crawl(crawler, _checked_job=job)
+        process.start()
+    onlooker.conclude(target)
+    raise typer.Exit(exit_code(crawler))

@@ -1,0 +1,108 @@
+"""Show a crawl in the terminal: live progress, or plain lines in a pipe, and each site's result."""
+
+import sys
+from collections.abc import Iterator
+from typing import Self
+
+import typer
+from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from sitemapaudit import verdict
+from sitemapaudit.cli.terminal import finding_lines, styled
+from sitemapaudit.crawl.job import Job
+from sitemapaudit.crawl.progress import Progress
+from sitemapaudit.crawl.run import site_reported
+from sitemapaudit.feeds.export import CheckedFeedExporter
+from sitemapaudit.items import SiteItem, UrlItem
+from sitemapaudit.report.digest import Digest
+from sitemapaudit.storage import Location
+from sitemapaudit.text import counted, printable
+
+_FINDINGS_SHOWN, _PLACES_SHOWN, _FEEDS_SHOWN = 5, 2, 10
+_LIVE_SECS, _PLAIN_SECS = 0.1, 5.0
+_TONES = {"ok": "good", "partial": "warning"}
+
+
+class Onlooker:
+    def __init__(self, job: Job, *, wants_report: bool) -> None:
+        self._job = job
+        self._digest = Digest() if wants_report else None
+        self._to_stderr = "stdout:" in job.feeds
+        self._console = Console(stderr=True, markup=False, highlight=False)
+        self._spinner = Spinner("dots", "Starting")
+        self._live = Live(
+            self._spinner, console=self._console, transient=True, redirect_stdout=False
+        )
+
+    def __enter__(self) -> Self:
+        for remark in self._job.remarks:
+            typer.echo(remark, err=True)
+        if self._console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+
+    def watch(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        interval = _LIVE_SECS if self._console.is_terminal else _PLAIN_SECS
+        self._progress = Progress(crawler, interval, self._show_progress)
+        crawler.signals.connect(self._site_done, site_reported)
+        if self._digest:
+            crawler.signals.connect(self.item_scraped, signals.item_scraped)
+
+    def item_scraped(self, item: object) -> None:
+        if type(item) is UrlItem:
+            self.item_scraped_batch([item])
+
+    def item_scraped_batch(self, items: list[UrlItem]) -> None:
+        if self._digest:
+            self._digest.add_urls(items)
+
+    def conclude(self, report: Location | None) -> None:
+        feeds = self._crawler.get_extension(CheckedFeedExporter)
+        stored = feeds.stored if feeds else []
+        lines = [f"Stored {name}" for name in stored[:_FEEDS_SHOWN]]
+        if more := len(stored[_FEEDS_SHOWN:]):
+            lines.append(f"and {counted(more, 'more file')}")
+        if report and self._digest and self._digest.rows:
+            from sitemapaudit.report.render import render
+
+            report.write(render(self._digest).encode())
+            lines.append(f"Wrote the report to {report}")
+        self._say("\n".join(lines))
+
+    def _show_progress(self, line: str) -> None:
+        if self._console.is_terminal:
+            self._spinner.update(text=Text(line))
+        else:
+            typer.echo(line, err=True)
+
+    def _site_done(self, record: SiteItem) -> None:
+        if self._digest:
+            self._digest.add_site(record)
+        self._say("\n".join(_site_lines(record)) + "\n")
+
+    def _say(self, text: str) -> None:
+        if self._live.is_started and (self._to_stderr or sys.stdout.isatty()):
+            self._console.print(Text.from_ansi(text + "\n"), soft_wrap=True, end="")
+        else:
+            typer.echo(text, err=self._to_stderr)
+
+
+def _site_lines(site: SiteItem) -> Iterator[str]:
+    score = "no score" if site.score is None else f"score {site.score}"
+    yield f"{styled(site.input)}  {styled(site.status, _TONES.get(site.status, 'error'))}, {score}"
+    coverage = [f"{verdict.coverage(site)}."] if site.sitemap_count else []
+    yield printable(f"  {' '.join([*coverage, site.error or verdict.headline(site)])}")
+    yield from (printable(f"  {warning}") for warning in site.warnings if "minimums" not in warning)
+    for finding in site.findings[:_FINDINGS_SHOWN]:
+        yield from (f"  {line}" for line in finding_lines(finding, _PLACES_SHOWN))
+    if rest := site.findings[_FINDINGS_SHOWN:]:
+        yield f"  Also: {', '.join(finding.code for finding in rest)}"

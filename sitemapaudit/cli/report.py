@@ -1,0 +1,35 @@
+"""`sitemapaudit report`."""
+
+from typing import Annotated
+
+import typer
+
+from sitemapaudit.cli.flags import ScrapySettings, settings_from
+from sitemapaudit.errors import OptionError
+from sitemapaudit.text import counted, excerpt
+
+
+def report(
+    feeds: Annotated[
+        list[str],
+        typer.Argument(metavar="FEED...", help="A run's feeds, or the folder of a run or a batch."),
+    ],
+    output: Annotated[str, typer.Option("--output", "-o", metavar="FILE.html")],
+    settings: ScrapySettings = None,
+) -> None:
+    """Make one self-contained HTML page from a run's output."""
+    from sitemapaudit.report.digest import Digest
+    from sitemapaudit.report.feeds import read_output
+    from sitemapaudit.report.render import render
+    from sitemapaudit.storage import check_distinct, open_location
+
+    given, digest = settings_from(settings), Digest()
+    check_distinct([*feeds, output])
+    target = open_location(output, given)
+    target.check_writable()
+    for feed in feeds:
+        read_output(feed, given, digest)
+    if not digest.rows:
+        raise OptionError(f"There is no site record in {excerpt(', '.join(feeds))}.")
+    target.write(render(digest).encode())
+    typer.echo(f"Wrote the report on {counted(len(digest.rows), 'site')} to {target}")

@@ -1,0 +1,96 @@
+"""`sitemapaudit serve` and `sitemapaudit mcp`."""
+
+import importlib.util
+import socket
+from ipaddress import ip_address
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sitemapaudit.errors import OptionError, SitemapAuditError, missing_extra
+from sitemapaudit.text import excerpt
+
+if TYPE_CHECKING:
+    from sitemapaudit.server.service import Service
+
+PrivateHosts = Annotated[
+    str, typer.Option(metavar="true|HOSTS", help="Private or local hosts that may be checked.")
+]
+AtOnce = Annotated[
+    int, typer.Option("--max-checks", min=1, max=32, help="Checks that may run at once.")
+]
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    allow_private_hosts: PrivateHosts = "false",
+    public_name: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A host name that the server is reached by."),
+    ] = None,
+    rate_limit: Annotated[
+        bool, typer.Option("--rate-limit", help="Limit calls on loopback too, as elsewhere.")
+    ] = False,
+    client_limit: Annotated[int, typer.Option(min=1, help="Calls a minute for a client.")] = 4,
+    site_limit: Annotated[int, typer.Option(min=1, help="Checks an hour of one site.")] = 20,
+    max_checks: AtOnce = 4,
+    trusted_proxy: Annotated[
+        str | None, typer.Option(metavar="IP", help="Believe X-Forwarded-For from this address.")
+    ] = None,
+) -> None:
+    """Serve the web page, the JSON API and MCP."""
+    _need_the_extra()
+    import uvicorn
+
+    from sitemapaudit.server.app import create_app
+
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise SitemapAuditError(
+            f"Cannot listen on {excerpt(host)}, port {port}: {error.strerror}."
+        ) from None
+    ip, port = listener.getsockname()[:2]
+    is_exposed = not ip_address(ip).is_loopback or bool(trusted_proxy)
+    rates = (client_limit, site_limit) if rate_limit or is_exposed else None
+    app = create_app(_service(allow_private_hosts, max_checks, rates), [host, *(public_name or ())])
+    typer.echo(f"Serving on http://{f'[{ip}]' if ':' in ip else ip}:{port}/")
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        proxy_headers=bool(trusted_proxy),
+        forwarded_allow_ips=trusted_proxy,
+        limit_concurrency=200,
+    )
+    uvicorn.Server(config).run([listener])
+
+
+def mcp(allow_private_hosts: PrivateHosts = "false", max_checks: AtOnce = 4) -> None:
+    """Serve the MCP tools over standard input and output."""
+    _need_the_extra()
+    from sitemapaudit.server.tools import mcp_server
+
+    mcp_server(_service(allow_private_hosts, max_checks, None)).run()
+
+
+def _need_the_extra() -> None:
+    if not all(map(importlib.util.find_spec, ("fastapi", "mcp", "uvicorn", "python_multipart"))):
+        packages = "fastapi mcp python-multipart uvicorn"
+        raise SitemapAuditError(missing_extra("This command", "server", packages))
+
+
+def _service(private: str, at_once: int, rates: tuple[int, int] | None) -> "Service":
+    from sitemapaudit.options.values import private_hosts
+    from sitemapaudit.server.limits import Limits
+    from sitemapaudit.server.service import Service
+
+    try:
+        return Service(Limits(at_once, rates), private_hosts(private))
+    except ValueError:
+        allowed = "true, false, or a list of host or host:port"
+        raise OptionError(
+            f"--allow-private-hosts {excerpt(private)}: it must be {allowed}."
+        ) from None

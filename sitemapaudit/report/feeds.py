@@ -1,0 +1,120 @@
+"""Read a run's output back, in any of the four formats."""
+
+import csv
+import gzip
+import io
+import json
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import IO, Any, cast
+
+import msgspec
+from msgspec import inspect
+
+from sitemapaudit.errors import OptionError
+from sitemapaudit.feeds.schema import column_types
+from sitemapaudit.items import SiteItem
+from sitemapaudit.report.digest import Digest
+from sitemapaudit.storage import Location, Settings, local_path, open_location
+from sitemapaudit.text import excerpt
+
+_SUFFIXES = (".jsonl", ".jl", ".jsonlines", ".json", ".csv", ".parquet")
+_OF_A_URL = ("type", "input", "checkedAt", "url", "lastmod", "change")
+
+_Rows = Iterator[dict[str, Any]]
+
+
+def read_output(address: str, settings: Settings, digest: Digest) -> None:
+    """`address` is a feed, or the folder of a run or a batch."""
+    place = open_location(address, settings)
+    is_folder = local_path(address).is_dir() or (
+        address.startswith("s3://") and not address.removesuffix(".gz").endswith(_SUFFIXES)
+    )
+    folders = [place, place.child("urls"), place.child("sites")] if is_folder else []
+    feeds = [
+        folder.child(name)
+        for folder in folders
+        for name in folder.names()
+        if name.endswith(_SUFFIXES) and name != "summary.json"
+    ]
+    for feed in feeds if is_folder else [place]:
+        _read_feed(feed, digest)
+
+
+def _read_feed(feed: Location, digest: Digest) -> None:
+    if (opened := feed.open()) is None:
+        raise OptionError(f"{feed}: No such file.")
+    name = PurePosixPath(str(feed).removesuffix(".gz"))
+    read = {".json": _json, ".csv": _csv, ".parquet": _parquet}.get(name.suffix, _json_lines)
+    number = 0
+    with opened.file as file:
+        try:
+            source = gzip.GzipFile(fileobj=file) if str(feed).endswith(".gz") else file
+            for row in read(cast("IO[bytes]", source)):
+                if row["type"] == "site":
+                    given = {key: value for key, value in row.items() if value is not None}
+                    digest.add_site(msgspec.convert({"site": None, **given}, SiteItem))
+                elif row.get("change") != "removed":
+                    digest.add_url(row["input"], row["checkedAt"], row["url"], row["lastmod"])
+                number += 1
+        except (
+            ValueError,
+            LookupError,
+            TypeError,
+            AttributeError,
+            OSError,
+            EOFError,
+            csv.Error,
+        ) as error:
+            problem = f"it has no {error}" if isinstance(error, KeyError) else excerpt(str(error))
+            raise OptionError(
+                f"{feed}: record {number + 1} is not one of ours ({problem})."
+            ) from None
+
+
+def _json_lines(file: IO[bytes]) -> _Rows:
+    return (
+        msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf")) for line in file if line.strip()
+    )
+
+
+def _json(file: IO[bytes]) -> _Rows:
+    """As it is exported, with a record a line, it need not be held whole."""
+    head = file.read(4)
+    file.seek(0)
+    if head != b'[\n{"':
+        found = json.load(file)
+        return iter(found if isinstance(found, list) else [found])
+    lines = (line.strip().removesuffix(b",") for line in file)
+    return (msgspec.json.decode(line) for line in lines if line not in (b"[", b"]", b""))
+
+
+def _csv(file: IO[bytes]) -> _Rows:
+    csv.field_size_limit(2**31 - 1)
+    texts = {name for name, kind in column_types().items() if _is_text(kind)}
+    for row in csv.DictReader(io.TextIOWrapper(file, "utf-8-sig", newline="")):
+        names = row if row["type"] == "site" else _OF_A_URL
+        yield {
+            name: (cell.removeprefix("'") if name in texts else json.loads(cell)) if cell else None
+            for name in names
+            if name in column_types() and (cell := row[name]) is not None
+        }
+
+
+def _is_text(kind: inspect.Type) -> bool:
+    if isinstance(kind, inspect.UnionType):
+        return any(map(_is_text, kind.types))
+    return isinstance(kind, inspect.StrType | inspect.LiteralType | inspect.Metadata)
+
+
+def _parquet(file: IO[bytes]) -> _Rows:
+    import pyarrow.compute as pc
+    from pyarrow.parquet import ParquetFile
+
+    from sitemapaudit.feeds.arrow import exported_rows
+
+    for batch in ParquetFile(file).iter_batches(5000):
+        is_site = pc.equal(batch["type"], "site")
+        if (urls := batch.filter(pc.invert(is_site))).num_rows:
+            yield from exported_rows(urls.select(_OF_A_URL))
+        yield from exported_rows(batch.filter(is_site))

@@ -1,0 +1,170 @@
+import asyncio
+import gzip
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import requests
+from mcp import Client, StdioServerParameters
+
+from sitemapaudit.server.limits import TooManyError, Window
+from tests.support.crawling import ENVIRONMENT
+from tests.support.documents import index, indexed, pages, site, url, urlset
+from tests.support.offline import at_origin
+from tests.support.servers import Reply, redirect
+from tests.support.services import web_server
+
+QUICK = "/api/tools/sitemap-checker"
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory):
+    with web_server(tmp_path_factory.mktemp("api"), "--allow-private-hosts", "true") as address:
+        yield address
+
+
+def check(api, entry, **kwargs):
+    return requests.post(
+        api + QUICK, json={"url": getattr(entry, "origin", entry)}, timeout=60, **kwargs
+    )
+
+
+def test_the_quick_check(api, serve):
+    other = serve({"*": urlset("/x")})
+    entries = [
+        url("/docs/en/a", lastmod="soon"),
+        url("/docs/en/b", lastmod="2024-03-01"),
+        "http://b.org/docs/",
+    ]
+    routes = indexed(one=urlset(*entries), away=redirect(f"{other.origin}/s.xml"))
+    server = serve(routes | {"/sitemap.xml": index("/one.xml", "/away.xml", "/gone.xml")})
+    answer = check(api, server).json()
+    findings = [(f["severity"], f["code"], f["count"]) for f in answer.pop("findings")]
+    day = "2024-03-01T00:00:00.000Z"
+    assert answer == {
+        "verdict": "issues", "status": "partial", "sitemapUrl": f"{server.origin}/sitemap.xml",
+        "foundVia": "robots", "inRobots": True, "sitemapsRead": 2, "urlCount": 3,
+        "sampleUrls": [f"{server.origin}/docs/en/a", f"{server.origin}/docs/en/b", "http://b.org/docs/"],
+        "contentPrefix": "/docs/en/", "skipped": {"offHost": 1, "limits": 0, "errors": 1},
+        "lastmod": {"valid": 1, "missing": 1, "invalid": 1, "future": 0, "newest": day, "oldest": day},
+    }  # fmt: skip
+    assert findings == [
+        ("warning", "off-host-urls", 1), ("warning", "lastmod-invalid", 1), ("warning", "sitemap-errors", 1),
+        ("info", "lastmod-missing", 1), ("info", "partial-read", 1),
+    ]  # fmt: skip
+    assert other.log == []
+
+
+def test_verdicts_and_bounds(api, serve):
+    many_files = indexed(**{f"f{number}": urlset(f"/{number}") for number in range(12)})
+    sites = [site(*pages(6000)), many_files, {}, {"*": Reply(status=403)}]
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(lambda routes: check(api, serve(routes)).json(), sites))
+    assert [answer["verdict"] for answer in answers] == ["ok", "ok", "not-found", "unreachable"]
+    assert (answers[0]["urlCount"], len(answers[0]["sampleUrls"])) == (5000, 20)
+    assert (answers[1]["sitemapsRead"], answers[1]["skipped"]["limits"]) == (10, 3)
+
+
+def test_what_is_refused(api):
+    def post(path=QUICK, **kwargs):
+        return requests.post(api + path, timeout=60, **kwargs).status_code
+
+    assert check(api, "file:///etc/hosts").status_code == 422
+    for option in ("allowPrivateHosts", "urlsFile", "webhookUrl", "FEEDS"):
+        assert post(json={"url": "bad.example", option: "x"}) == 422
+    assert post(json={}, headers={"Host": "rebound.example"}) == 421
+    assert post("/tools/mcp", json={}, headers={"Origin": "http://other.example"}) == 403
+    assert post(json={}, headers={"Origin": "null"}) == 403
+    assert post(json={"url": "x" * 20_000}) == 413
+    assert post(data=iter([b" " * 20_000]), headers={"Content-Type": "application/json"}) == 413
+    assert post("/api/validate", files={"sitemap": gzip.compress(b" " * 2**20) * 121}) == 413
+    assert post("/api/tidy", files={"sitemap": urlset("/a")[:-9]}) == 422
+    assert list(requests.get(f"{api}/openapi.json", timeout=60).json()["paths"]) == [QUICK]
+
+
+def test_private_hosts_rates_and_concurrency(serve, tmp_path):
+    release = threading.Event()
+    slow, private = serve({"/robots.txt": lambda _: release.wait(30) and ""}), serve({})
+    flags = (
+        "--allow-private-hosts",
+        slow.host,
+        "--rate-limit",
+        "--client-limit",
+        "2",
+        "--max-checks",
+        "1",
+    )
+    with web_server(tmp_path, *flags) as api, ThreadPoolExecutor(1) as pool:
+        assert (check(api, private).status_code, private.log) == (422, [])
+        running = pool.submit(check, api, slow)
+        slow.wait_for("/robots.txt")
+        busy = check(api, slow)
+        release.set()
+        assert running.result().status_code == 200
+        limited = check(api, slow, headers={"X-Forwarded-For": "127.0.0.9"})
+    assert (busy.status_code, "running" in busy.text, busy.headers["Retry-After"]) == (
+        429,
+        True,
+        "5",
+    )
+    assert (limited.status_code, 0 < int(limited.headers["Retry-After"]) <= 60) == (429, True)
+
+
+def test_a_window_slides():
+    window = Window(2, 60, "Too many.")
+    window.count("a", 0)
+    window.count("a", 30)
+    window.check("b", 31)
+    with pytest.raises(TooManyError, match="in 29 s"):
+        window.check("a", 31)
+    window.check("a", 60)
+
+
+@pytest.mark.parametrize("transport", ["http", "stdio"])
+def test_the_sdks_client_calls_every_tool(api, serve, transport, tmp_path):
+    server = serve(site(*pages(5), "relative"))
+    arguments = ["-m", "sitemapaudit", "mcp", "--allow-private-hosts", server.host]
+    stdio = StdioServerParameters(
+        command=sys.executable, args=arguments, env=ENVIRONMENT, cwd=tmp_path
+    )
+
+    async def talk():
+        async with Client(f"{api}/tools/mcp" if transport == "http" else stdio) as client:
+
+            async def call(name, **arguments):
+                result = await client.call_tool(name, arguments)
+                assert not result.is_error, result.content
+                return result.structured_content
+
+            tools = (await client.list_tools()).tools
+            assert [bool(tool.output_schema) for tool in tools] == [True] * 5
+            quick, audit, first = await asyncio.gather(
+                call("check_sitemap", url=server.origin),
+                call("audit_site", url=server.origin),
+                call("list_urls", url=server.origin, limit=3, include="/page/*"),
+            )
+            assert (quick["urlCount"], audit["findings"][0]["code"]) == (6, "not_absolute")
+            second = await call("list_urls", url=server.origin, cursor=first["nextCursor"])
+            assert [u["url"] for u in first["urls"] + second["urls"]] == [
+                server.origin + p for p in pages(5)
+            ]
+            assert (second["nextCursor"], len(server.asked("/sitemap.xml"))) == (None, 3)
+            checked = await call("validate_sitemap", content=at_origin(urlset("/a&b")))
+            assert checked["findings"][0]["examples"][0]["line"] == 3
+            verdicts = await call(
+                "test_robots", robots_txt="User-agent: *\nDisallow: /a", urls=["/a"]
+            )
+            assert verdicts["verdicts"] == [
+                {
+                    "url": "/a",
+                    "agent": "Googlebot",
+                    "allowed": False,
+                    "rule": "Disallow: /a",
+                    "line": 2,
+                }
+            ]
+            refused = await client.call_tool("check_sitemap", {"url": "nonsense"})
+            assert (refused.is_error, "not a domain" in refused.content[0].text) == (True, True)
+
+    asyncio.run(talk())
