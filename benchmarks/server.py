@@ -3,21 +3,27 @@
 import contextlib
 import multiprocessing
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from multiprocessing.connection import Connection
+from typing import Any
 
 from benchmarks.workloads import WORKLOADS, Files
 
 _TYPES = {"txt": "text/plain", "xml": "application/xml", "gz": "application/gzip"}
 
 
-@contextlib.contextmanager
-def serving(workload: str) -> Iterator[str]:
+def serving(workload: str) -> contextlib.AbstractContextManager[str]:
     """The site's origin."""
+    return in_a_process(_serve, workload)
+
+
+@contextlib.contextmanager
+def in_a_process(serve: Callable[[Any, Connection], None], what: object) -> Iterator[Any]:
+    """Whatever `serve` sends once it is ready."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(workload, theirs), daemon=True)
+    process = context.Process(target=serve, args=(what, theirs), daemon=True)
     process.start()
     try:
         yield ours.recv()

@@ -11,6 +11,8 @@ from sitemapaudit.sitemap.nodes import EXTENSION_NAMESPACES, SITEMAP_NAMESPACE
 
 Files = dict[str, bytes]
 
+SMALL_SITE_URLS = 20
+
 _SECTIONS = ("shop", "blog", "news", "help", "brands", "guides", "reviews", "stores")
 _WORDS = ("garden", "steel", "spade", "winter", "review", "compact", "green", "handle", "set")
 _LANGUAGES = ("en", "de", "fr", "es", "it", "nl", "pl", "pt-BR", "sv", "ja")
@@ -113,9 +115,11 @@ def one_file(count: int) -> Workload:
 
 
 def small(origin: str) -> Files:
-    """A site of twenty pages."""
     robots = f"User-agent: *\nDisallow: /basket\nSitemap: {origin}/sitemap.xml\n"
-    return {"/sitemap.xml": _urlset(_plain_entries(origin, 20)), "/robots.txt": robots.encode()}
+    return {
+        "/sitemap.xml": _urlset(_plain_entries(origin, SMALL_SITE_URLS)),
+        "/robots.txt": robots.encode(),
+    }
 
 
 WORKLOADS = {

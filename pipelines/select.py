@@ -65,7 +65,7 @@ class SelectPipeline(AuditPipeline):
                 self.audits[item.input].selection.release(item)
 
     def item_error(self, item: object) -> None:
-        if type(item) is not UrlItem or item.change == "removed":
+        if type(item) is not UrlItem:
             return
         audit = self.audits[item.input]
         if not audit.selection.release(item):

@@ -19,13 +19,18 @@ class Handshake:
 
     def __init__(self, folder: str) -> None:
         self._offered, self._accepted = Path(folder, "offered"), Path(folder, "accepted")
-        self._parent = os.getppid()
+        self._reader = Path(folder, "reader")
+
+    def announce(self) -> None:
+        """For the reader, before it starts the crawl."""
+        self._reader.write_text(str(os.getpid()))
 
     def offer(self) -> bool:
         """Wait for the reader. False if it has gone."""
+        reader = int(self._reader.read_text())
         self._offered.touch()
         while not self._accepted.exists():
-            if os.getppid() != self._parent:
+            if os.getppid() != reader:
                 return False
             time.sleep(0.02)
         return True

@@ -45,6 +45,7 @@ def audit(entries: str | Iterable[str] = (), **options: Any) -> Records:
 def crawl_records(options: Options, kill_after: float | None = None) -> Records:
     with tempfile.TemporaryDirectory(prefix="sitemapaudit-") as name:
         feed, log, handshake = Path(name, "records.jsonl"), Path(name, "log"), Handshake(name)
+        handshake.announce()
         feed.touch()
         settings = {
             "FEEDS": json.dumps({str(feed): {"format": "jsonl"}}),

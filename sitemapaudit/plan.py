@@ -135,6 +135,10 @@ def _read_sitemaps(
         stage = PageStage(audit, checker, options.check_pages, polite=options.respect_robots_txt)
         steps = stage.run(steps)
     yield from steps
+    withheld = (
+        robots.policy.unavailable or source.bot_wall or source.answer.status in (401, 403, 429)
+    )
+    audit.guessed_blindly = withheld and not entry.is_sitemap
 
 
 def _read_llms(audit: SiteAudit, fetcher: Fetcher) -> Steps[None]:

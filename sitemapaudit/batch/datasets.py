@@ -17,7 +17,7 @@ from sitemapaudit.storage import Location
 
 
 def publish(output: Output, task: Task, *, only_new: bool) -> None:
-    """The attempt's sites file goes last, so while that is there the work may be unfinished."""
+    """The attempt's files are deleted last, so while both are there the work may be unfinished."""
     names = [feed.rpartition("/")[2] for feed in output.claim(task)["feeds"]]
     sources = {name.rpartition("-")[2].removesuffix(".parquet"): name for name in names}
     attempt = {kind: output.attempts.child(sources[kind]) for kind in KINDS}

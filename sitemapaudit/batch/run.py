@@ -32,7 +32,7 @@ class Batch:
         self._entries, self._repeats = distinct_entries(options.urls)
         self._output = Output(_absolute(out), settings)
         self._output.root.child("summary.json").check_writable()
-        self._shards = self._output.shards_for(self._entries, shard_size)
+        self._shards = self._output.shards_for(self._entries, shard_size, options)
         self._summary = Summary(len(self._entries), self._repeats)
         self.clean = True
 
@@ -48,6 +48,8 @@ class Batch:
         for shard, number in done.items() if retry else ():
             if again := [site.input for site in site_records(output, shard) if _may_succeed(site)]:
                 tasks.append(Task(shard, again, number + 1))
+        if not tasks:
+            progress.trouble("Every shard was done already, so nothing is audited.")
         progress.begin(len(self._shards) - len(tasks), len(self._shards))
         missing = {task.shard for task in tasks}
 
@@ -64,7 +66,12 @@ class Batch:
             dispatcher.run(tasks, slots)
         finally:
             summary = self._sum_up(sorted(missing), absent=missing - done.keys())
-        self.clean = dispatcher.clean
+        if stateless := summary["shardsWithoutState"]:
+            progress.trouble(
+                f"State was not committed in full for shards {stateless}. "
+                "Their changes may come again with the next run. --retry-failed reads stopped sites."
+            )
+        self.clean = dispatcher.clean and not stateless
         return summary
 
     def _sum_up(self, missing: list[int], absent: set[int]) -> dict[str, Any]:
@@ -74,13 +81,25 @@ class Batch:
                 self._summary.add(site.status, site.totals.to_dict())
                 retryable += _may_succeed(site)
                 failing += bool(gate_failures(site, self._options))
+        claims = {
+            shard: self._output.claim(Task(shard, [], number))
+            for shard, number in self._output.rounds_done().items()
+            if shard not in absent
+        }
+        not_started = [entry for shard in sorted(absent) for entry in self._shards[shard]]
+        not_started += [entry for claim in claims.values() for entry in claim["sitesNotStarted"]]
         summary = self._summary.to_dict(
-            finished=not missing,
-            sitesNotStarted=[entry for shard in sorted(absent) for entry in self._shards[shard]],
+            finished=not missing and all(claim["finished"] for claim in claims.values()),
+            sitesNotStarted=not_started,
             sitesRetryable=retryable,
             sitesFailingGate=failing,
             shards=len(self._shards),
             shardsMissing=missing,
+            shardsWithoutState=[
+                shard
+                for shard, claim in claims.items()
+                if self._options.uses_state and not claim["stateCommitted"]
+            ],
         )
         self._output.root.child("summary.json").write(as_json(summary))
         return summary

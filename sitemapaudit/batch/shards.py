@@ -22,9 +22,15 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 from sitemapaudit.crawl.ending import CLAIM_SETTING
 from sitemapaudit.discovery.entries import SiteEntry
 from sitemapaudit.errors import OptionError
+from sitemapaudit.options.model import Options
 from sitemapaudit.storage import Location, Settings, open_location, read_all
 
 KINDS = {"urls": "UrlItem", "sites": "SiteItem"}
+_CHOOSE_RECORDS = {
+    *("extract_urls", "only_new", "include_removed", "max_urls_per_site", "max_sitemaps_per_site"),
+    *("include_patterns", "exclude_patterns", "include_sitemaps", "exclude_sitemaps"),
+}
+"""Options that a rerun may not change, or the datasets would mix two kinds of result."""
 
 
 @dataclass(frozen=True)
@@ -65,15 +71,25 @@ class Output:
         self.attempts = self.root.child("_batch/attempts")
         self._done = self.root.child("_batch/done")
 
-    def shards_for(self, entries: list[SiteEntry], size: int) -> dict[int, list[str]]:
+    def shards_for(
+        self, entries: list[SiteEntry], size: int, options: Options
+    ) -> dict[int, list[str]]:
         """A rerun gets the first run's shards, whatever `size` is now."""
+        chosen = options.model_dump(mode="json", by_alias=True, include=_CHOOSE_RECORDS)
         digest = xxh3_64_hexdigest(json.dumps(sorted(entry.input for entry in entries)).encode())
-        plan = {"version": 1, "list": digest, "shards": math.ceil(len(entries) / size)}
+        plan = {
+            "version": 1,
+            "list": digest,
+            "shards": math.ceil(len(entries) / size),
+            "options": chosen,
+        }
         location = self.root.child("_batch/plan.json")
         if not location.replace(io.BytesIO(json.dumps(plan).encode()), None):
             plan = _read_json(location)
         if plan.get("version") != 1 or plan.get("list") != digest:
             raise OptionError(f"{self.root} holds the batch of another list. Use a new --out.")
+        if other := [name for name, was in plan["options"].items() if chosen.get(name) != was]:
+            raise OptionError(f"{self.root} was begun with another {other[0]}. Use a new --out.")
         return split(entries, int(str(plan["shards"])))
 
     def rounds_done(self) -> dict[int, int]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sitemapaudit.batches import UrlBatch
 from sitemapaudit.checks.site import SiteAudit
-from sitemapaudit.checks.status import reached_a_limit, status_of
+from sitemapaudit.checks.status import is_complete
 from sitemapaudit.items import UrlItem
 
 
@@ -20,23 +20,26 @@ def removals(audit: SiteAudit, *, deliver: bool) -> Iterator[UrlBatch | None]:
     totals.removed_since_last_run = 0
     for unlisted in memory.unlisted():
         totals.removed_since_last_run += len(unlisted)
-        gone = unlisted
-        if deliver:
+        if selection.wanted.extract and not deliver:
+            memory.forget(unlisted)
+        elif selection.wanted.extract and not audit.halted:
             # Those that do not fit under a limit stay in the state, for a later run.
             due = [url for url in unlisted if url not in selection.resumed.urls]
-            fits = selection.wanted.extract and not audit.halted
-            gone = due[: int(min(max(selection.room, 0), len(due)))] if fits else []
-            selection.removals += len(gone)
-            selection.wanted.left_in_run -= len(gone)
-        memory.forget(gone)
-        if deliver and gone:
-            yield UrlBatch(_removed(audit, url) for url in gone)
+            fitting = due[: int(min(max(selection.room, 0), len(due)))]
+            if records := {url: _removed(audit, url) for url in fitting}:
+                selection.removals += len(records)
+                selection.wanted.left_in_run -= len(records)
+                yield UrlBatch(records.values())
+                dropped, selection.dropped_removals = set(map(id, selection.dropped_removals)), []
+                memory.forget([url for url, item in records.items() if id(item) not in dropped])
         yield None
 
 
 def _why_unknown(audit: SiteAudit) -> str | None:
-    if status_of(audit)[0] != "ok" or reached_a_limit(audit):
+    if not is_complete(audit):
         return "the site was not read in full"
+    if audit.guessed_blindly:
+        return "robots.txt was withheld and may declare other files"
     if audit.selection.wanted.filters:
         return "a filter is set"
     if audit.selection.considered < audit.files.urls_listed - audit.totals.duplicates:

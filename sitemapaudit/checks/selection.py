@@ -66,6 +66,7 @@ class Selection:
     resumed: Resumed = field(default_factory=Resumed)
     considered: int = 0
     removals: int = 0
+    dropped_removals: list[UrlItem] = field(default_factory=list)
     _in_flight: list[UrlItem] = field(default_factory=list)
     _as_listed: list[tuple[str, str | None, str | None]] = field(default_factory=list)
     """Their URL, lastmod and change, which a later pipeline may alter."""
@@ -130,6 +131,11 @@ class Selection:
 
     def release(self, item: UrlItem) -> bool:
         """If `item` had been let through, a later pipeline dropped it: free its place."""
+        if item.change == "removed":
+            self.dropped_removals.append(item)
+            self.removals -= 1
+            self.wanted.left_in_run += 1
+            return True
         at = next((n for n, other in enumerate(self._in_flight) if other is item), None)
         if at is None:
             return False

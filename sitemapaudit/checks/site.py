@@ -82,6 +82,8 @@ class SiteAudit:
         self.warnings: list[str] = []
         self.not_checked: list[NotChecked] = []
         self.saw_credentials = False
+        self.guessed_blindly = False
+        """robots.txt was withheld, so a guess may have found only one of the site's sitemaps."""
 
     @property
     def halted(self) -> bool:

@@ -46,6 +46,10 @@ def reached_a_limit(audit: SiteAudit) -> bool:
     return bool(audit.stop or files.skipped or "truncated_at_limit" in files.files_by_code)
 
 
+def is_complete(audit: SiteAudit) -> bool:
+    return status_of(audit)[0] == "ok" and not reached_a_limit(audit)
+
+
 def coverage(audit: SiteAudit) -> str:
     files = audit.files
     in_part = f" ({files.read_in_part:,} only in part)" if files.read_in_part else ""

@@ -43,7 +43,7 @@ def audit(
 
     config = Settings()
     config.setmodule("sitemapaudit.settings", "project")
-    config.setdict({"LOG_LEVEL": "WARNING", "LOG_FORMAT": "%(levelname)s: %(message)s"}, "command")
+    config.setdict({"LOG_LEVEL": "WARNING", "LOG_FORMAT": "%(levelname)s: %(message)s"}, "project")
     config.setdict(settings_from(settings), "cmdline")
     try:
         feeds = feed_process_params_from_cli(config, append or [], overwrite_output=overwrite)

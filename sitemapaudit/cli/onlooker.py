@@ -15,6 +15,7 @@ from scrapy.crawler import Crawler
 from sitemapaudit import verdict
 from sitemapaudit.cli.terminal import finding_lines, styled
 from sitemapaudit.crawl.job import Job
+from sitemapaudit.crawl.outcome import gate_failures
 from sitemapaudit.crawl.progress import Progress
 from sitemapaudit.crawl.run import site_reported
 from sitemapaudit.feeds.export import CheckedFeedExporter
@@ -87,7 +88,10 @@ class Onlooker:
     def _site_done(self, record: SiteItem) -> None:
         if self._digest:
             self._digest.add_site(record)
-        self._say("\n".join(_site_lines(record)) + "\n")
+        lines = list(_site_lines(record))
+        if reasons := gate_failures(record, self._job.options):
+            lines.append(f"  {styled('Gate failed', 'error')}: {'; '.join(reasons)}.")
+        self._say("\n".join(lines) + "\n")
 
     def _say(self, text: str) -> None:
         if self._live.is_started and (self._to_stderr or sys.stdout.isatty()):
@@ -102,6 +106,7 @@ def _site_lines(site: SiteItem) -> Iterator[str]:
     coverage = [f"{verdict.coverage(site)}."] if site.sitemap_count else []
     yield printable(f"  {' '.join([*coverage, site.error or verdict.headline(site)])}")
     yield from (printable(f"  {warning}") for warning in site.warnings if "minimums" not in warning)
+    yield from (printable(f"  Alert {alert.code}: {alert.message}") for alert in site.alerts)
     for finding in site.findings[:_FINDINGS_SHOWN]:
         yield from (f"  {line}" for line in finding_lines(finding, _PLACES_SHOWN))
     if rest := site.findings[_FINDINGS_SHOWN:]:

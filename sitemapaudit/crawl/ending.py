@@ -17,7 +17,7 @@ from sitemapaudit.errors import StorageError
 from sitemapaudit.feeds.export import FAILED_STAT, CheckedFeedExporter
 from sitemapaudit.items import SiteItem
 from sitemapaudit.launch import HANDSHAKE_SETTING, Handshake
-from sitemapaudit.storage import open_location
+from sitemapaudit.storage import Location, open_location, read_all
 from sitemapaudit.summary import Summary, as_json
 
 logger = logging.getLogger(__name__)
@@ -32,11 +32,14 @@ class Ending:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._run = run = run_of(crawler)
-        self._location = run.job.summary and open_location(run.job.summary, crawler.settings)
+        summary = run.job.summary
+        self._location = open_location(summary, crawler.settings) if summary else None
         self._summary = Summary(len(run.entries), run.repeats)
         self._gate_failures = 0
         folder = crawler.settings.get(HANDSHAKE_SETTING)
         self._handshake = Handshake(folder) if folder and run.options.uses_state else None
+        claim = crawler.settings.get(CLAIM_SETTING)
+        self._claim_file = open_location(claim, crawler.settings) if claim else None
         for record in run.recall.reported_earlier():
             self._count(record)
         self._writing: asyncio.Task[bool] | None = None
@@ -65,7 +68,7 @@ class Ending:
         due = (sites == 1 or sites % _EVERY_SITES == 0) and monotonic() >= self._next_write
         if due and (self._writing is None or self._writing.done()):
             self._next_write = monotonic() + _LEAST_SECS
-            self._writing = asyncio.create_task(self._write(self._report()))
+            self._writing = asyncio.create_task(self._write(self._location, self._report()))
 
     def _item_failed(self, item: object) -> None:
         if type(item) is SiteItem:  # No record is left to tell of the loss.
@@ -86,8 +89,10 @@ class Ending:
         report = self._report()
         short = report | {name: len(report[name]) for name in ("sitesNotStarted", "feeds")}
         logger.info("Summary: %s", msgspec.json.encode(short).decode())
-        if not await self._write(report):
-            self._crawler.stats.inc_value(FAILED_STAT)
+        # The claim is written again, so that the batch learns what became of the state.
+        for location in self._location, self._claim_file if counts else None:
+            if not await self._write(location, report):
+                self._crawler.stats.inc_value(FAILED_STAT)
 
     @property
     def _stored(self) -> bool:
@@ -95,14 +100,13 @@ class Ending:
 
     async def _claim(self) -> bool:
         """A batch keeps one attempt's output, so only that attempt may commit state."""
-        settings = self._crawler.settings
-        if not settings.get(CLAIM_SETTING):
-            return True
+        if (claim := self._claim_file) is None or self._reason != "finished":
+            return claim is None
+        content = as_json(self._report())
         try:
-            claim = open_location(settings[CLAIM_SETTING], settings)
-            content = io.BytesIO(as_json(self._report()))
-            return self._reason == "finished" and await asyncio.to_thread(
-                claim.replace, content, None
+            # If the answer to a write is lost, its repeat is refused although it was ours.
+            return await asyncio.to_thread(
+                lambda: claim.replace(io.BytesIO(content), None) or read_all(claim) == content
             )
         except StorageError as error:
             logger.error("The shard was not recorded as done: %s", error)
@@ -112,10 +116,10 @@ class Ending:
     async def _is_taken(self) -> bool:
         return self._handshake is None or await asyncio.to_thread(self._handshake.offer)
 
-    async def _write(self, report: dict[str, Any]) -> bool:
+    async def _write(self, location: Location | None, report: dict[str, Any]) -> bool:
         try:
-            if self._location:
-                await asyncio.to_thread(self._location.write, as_json(report))
+            if location:
+                await asyncio.to_thread(location.write, as_json(report))
         except StorageError as error:
             logger.error("The summary was not stored: %s", error)
             return False

@@ -22,7 +22,8 @@ def gate_failures(record: SiteItem, options: Options) -> list[str]:
     if "error" in levels and record.score is None:
         reasons.append(f"not audited ({record.status})")
     if options.min_score and (record.score or 0) < options.min_score:
-        reasons.append("no score" if record.score is None else f"score {record.score}")
+        score = "no score" if record.score is None else f"score {record.score}"
+        reasons.append(f"{score}, where {options.min_score} is needed")
     return reasons
 
 

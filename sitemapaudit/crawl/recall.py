@@ -19,7 +19,7 @@ from sitemapaudit.discovery.entries import SiteEntry
 from sitemapaudit.errors import StorageError
 from sitemapaudit.items import SiteItem
 from sitemapaudit.monitor.watch import SiteWatch
-from sitemapaudit.monitor.webhook import Webhook
+from sitemapaudit.monitor.webhook import Webhook, message_for
 from sitemapaudit.state.changes import Changes, Forgotten, Posted, Remembered
 from sitemapaudit.state.site import SiteState
 from sitemapaudit.state.store import StateStore
@@ -58,9 +58,12 @@ class Recall:
         if self._checkpoint is None:
             return
         self._checkpoint.drop_torn_line()
+        keys = {entry.input: entry.key for entry in entries}
+        for site in self._checkpoint.sites() if self._options.monitor else ():
+            if site.alerts and site.input in keys:
+                self._post(keys[site.input], [message_for(site)])
         if not self._options.only_new:
             return
-        keys = {entry.input: entry.key for entry in entries}
         runs = groupby(self._checkpoint.urls(), lambda r: (r.input, r.change == "removed"))
         for (typed, removed), records in runs:
             while typed in keys and (some := list(islice(records, 1000))):

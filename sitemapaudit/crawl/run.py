@@ -135,7 +135,7 @@ class Run:
     def _close(self, site: OpenSite, record: SiteItem) -> None:
         self._open.remove(site)
         if site.state:
-            site.state.close(was_read=site.audit.files.read > 0, whole=record.complete)
+            site.state.close(record)
         del self.audits[site.audit.input]
         self._crawler.signals.send_catch_log(site_reported, record=record)
 

@@ -59,7 +59,7 @@ def read_body(
         faults.forget("xml_error", "gzip_error", "truncated_at_limit", "not_xml")
         file.failure, file.retryable, file.error_line = "timeout", True, None
         file.detail = "The site was stopped before the whole file was read."
-    elif answer.failure and (file.failure in ("truncated", "soft_404") or not file.was_read):
+    elif answer.failure and (file.failure or not file.was_read):
         file.failure, file.retryable = answer.failure, True
         file.detail = " ".join(filter(None, (answer.detail, file.detail)))
         if "xml_error" not in faults.counts:

@@ -54,10 +54,11 @@ def check_feeds(settings: BaseSettings) -> Feeds:
     if settings.get("FEED_URI"):
         named[settings["FEED_URI"]] = {"format": settings["FEED_FORMAT"]}
     feeds = {}
-    for uri, given in named.items():
-        options = feed_complete_default_values_from_settings(dict(given), settings, str(uri))
-        _check_feed(str(uri), options, settings)
-        feeds[str(uri)] = options
+    for typed, given in named.items():
+        uri = str(local_path(typed)) if str(typed).startswith("~") else str(typed)
+        options = feed_complete_default_values_from_settings(dict(given), settings, uri)
+        _check_feed(uri, options, settings)
+        feeds[uri] = options
     return feeds
 
 

@@ -77,7 +77,7 @@ class CheckedFeedExporter(FeedExporter):
             self._report("A feed could not be written, so the run ends", error)
 
     async def _close_slot(self, slot: FeedSlot, spider: Spider) -> None:
-        name = excerpt(slot.uri)
+        name = excerpt(slot.uri, 4096)
         try:
             if slot in self._failed:
                 logger.error("Not stored: %s", name)

@@ -3,6 +3,7 @@
 So an outage is no baseline: it neither raises a false alert nor hides a true one.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from sitemapaudit.items import Alert
@@ -93,7 +94,11 @@ def _ai_policy(now: Snapshot, history: History) -> Iterator[Alert]:
         if earlier.get(bot, rule) != rule and bot not in REFERENCE_BOTS
     }
     if after:
-        names = ", ".join(f"{bot} ({earlier[bot]} → {rule})" for bot, rule in after.items())
+        alike = defaultdict(list)
+        for bot, rule in after.items():
+            alike[f"{earlier[bot]} → {rule}"].append(bot)
+        rarest_first = sorted(alike, key=lambda change: len(alike[change]))
+        names = "; ".join(f"{_some(alike[change])} ({change})" for change in rarest_first)
         before = {bot: earlier[bot] for bot in after}
         yield Alert("ai_policy_changed", f"robots.txt changed for {names}.", before, after)
 
@@ -122,7 +127,16 @@ def _pages(now: Snapshot, history: History) -> Iterator[Alert]:
             message = f"Pages that do not answer 200 rose from {before:.0%} to {after:.0%}."
             yield Alert("non_200_spike", message, before, after)
 
-    then = then or latest(history, lambda snapshot: snapshot.pages and snapshot.pages.checked)
+    # A page that failed to answer could not show its noindex.
+    failing = now.pages.non200
+    then = (
+        latest(
+            history,
+            lambda s: s.complete and s.pages and s.pages.checked and s.pages.non200 <= failing,
+        )
+        or then
+        or latest(history, lambda s: s.pages and s.pages.checked)
+    )
     if then and then.pages:
         known = {url for snapshot in history[history.index(then) :] for url in snapshot.noindex}
         new = [url for url in now.noindex if url not in known]

@@ -77,9 +77,13 @@ class SiteWatch:
 
     @cached_property
     def _earlier_robots(self) -> RobotsTxt | None:
-        # A run that read no sitemap had no URL to raise this alert for, so it is no baseline.
+        # A run that missed some files may have had no URL to raise this alert for.
         shown = [snapshot for snapshot in self._history if snapshot.robots is not None]
-        then = latest(shown, lambda snapshot: snapshot.files_read) or latest(shown, bool)
+        then = (
+            latest(shown, lambda s: s.complete or "urls_newly_blocked" in s.alerts)
+            or latest(shown, lambda s: s.files_read)
+            or latest(shown, bool)
+        )
         return RobotsTxt.parse(then.robots or "") if then else None
 
     def _snapshot(self, record: SiteItem) -> Snapshot:
@@ -92,7 +96,7 @@ class SiteWatch:
         return Snapshot(
             checked_at=record.checked_at,
             status=record.status,
-            complete=record.complete,
+            complete=record.complete and not self._audit.guessed_blindly,
             score=record.score,
             score_checks=record.score_checks,
             urls_found=record.urls_found,

@@ -60,6 +60,6 @@ class Webhook:
                 return True
             self.problem = f"HTTP {status}"
             if status < 500 and status not in (408, 429):
-                break
+                return False  # It is up, and may take the next message.
         self._failures_in_a_row += 1
         return False

@@ -38,7 +38,7 @@ class Source:
             # Text is decoded already, so the encoding that it declares no longer holds.
             data = re.sub(r"\A(\s*<\?xml[^>]*?)\s+encoding=\S+[\"']", r"\1", data)
             data = data.encode("utf-8", "replace")
-        content = bytes(data)
+        content = bytes(memoryview(data))  # Which refuses a path, where `bytes` takes its name.
         return cls(name, lambda: io.BytesIO(content))
 
     @classmethod

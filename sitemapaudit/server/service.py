@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from time import monotonic
 from typing import Any
 
@@ -60,6 +60,9 @@ class Service:
                     return urls, accepted(record)
                 urls.append(record)
         raise SitemapAuditError("The check gave no result.")
+
+    def admit(self, client: str) -> AbstractContextManager[None]:
+        return self._limits.admit(client)
 
     @contextmanager
     def files(

@@ -32,6 +32,7 @@ _ONLINE = ToolAnnotations(read_only_hint=True, open_world_hint=True)
 _OFFLINE = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 Site = Annotated[str, Field(max_length=2048, description="A domain, a site URL or a sitemap URL.")]
+Agent = Annotated[str, Field(max_length=200)]
 Robots = Annotated[str, Field(max_length=600_000, description="The content of a robots.txt.")]
 
 
@@ -165,15 +166,21 @@ class Tools:
         self,
         robots_txt: Robots,
         urls: Annotated[list[Site], Field(max_length=100, description="Full URLs, or paths.")],
-        agents: Annotated[tuple[str, ...], Field(max_length=30)] = ("Googlebot",),
+        context: Context,
+        agents: Annotated[tuple[Agent, ...], Field(max_length=30)] = ("Googlebot",),
     ) -> RobotsVerdicts:
         """Say whether a robots.txt allows each URL to each agent, and by which rule and line."""
-        robots = RobotsTxt.parse(robots_txt)
-        checks = [(url, agent, robots.check(url, agent)) for url in urls for agent in agents]
+        with _as_tool_error(), self._service.admit(_client(context)):
+            robots = RobotsTxt.parse(robots_txt)
+            checks = [(url, agent, robots.check(url, agent)) for url in urls for agent in agents]
         return RobotsVerdicts(
             verdicts=[
                 RobotsVerdict(
-                    url=excerpt(url, 2048), agent=agent, allowed=v.allowed, rule=v.rule, line=v.line
+                    url=excerpt(url, 2048),
+                    agent=agent,
+                    allowed=v.allowed,
+                    rule=v.rule and excerpt(v.rule),
+                    line=v.line,
                 )
                 for url, agent, v in checks
             ]

@@ -7,7 +7,7 @@ from typing import IO
 
 from xxhash import xxh3_128_hexdigest
 
-from sitemapaudit.items import UrlItem
+from sitemapaudit.items import SiteItem, UrlItem
 from sitemapaudit.state.archive import Archive, Body
 from sitemapaudit.state.changes import Bodies, Changes, Forgotten, Remembered
 from sitemapaudit.state.urls import KnownUrls
@@ -61,10 +61,14 @@ class SiteState:
         kept = {name: headers[name] for name in _HEADERS_KEPT if name in headers}
         self._new_bodies[url] = Body(member, kept, pack)
 
-    def close(self, *, was_read: bool, whole: bool) -> None:
+    def close(self, record: SiteItem) -> None:
         """After a whole read, bodies that were not needed are let go."""
         self._archive.close()
+        for file in record.sitemaps:
+            if file.failure:  # Cut on its way, perhaps, and a 304 would bring it back for ever.
+                self._new_bodies.pop(file.final_url or file.url, None)
+        whole = record.complete
         used = [*self._reused, *self._new_bodies]
         stale = whole and not set(self.manifest.bodies) <= set(used)
-        if was_read and (self._new_bodies or stale):
+        if record.totals.sitemaps_read and (self._new_bodies or stale):
             self.changes.add(Bodies(self._new_bodies, used if whole else None))

@@ -73,7 +73,8 @@ def _write(archive: Archive, changes: Changes, draft: IO[bytes]) -> None:
                 in_order = sorted([*manifest.snapshots, snapshot], key=lambda s: s["checkedAt"])
                 manifest.snapshots = in_order[-MAX_SNAPSHOTS:]
             case Posted(sent=sent, unsent=unsent):
-                manifest.unsent = [m for m in manifest.unsent if m not in sent + unsent] + unsent
+                others = [m for m in manifest.unsent if m not in sent + unsent]
+                manifest.unsent = (others + unsent)[-MAX_SNAPSHOTS:]
     with ZipFile(draft, "w") as target:
         manifest.blocks = urls.write(target)
         for url, body in manifest.bodies.items():

@@ -97,3 +97,14 @@ def test_an_attempt_that_finishes_second_commits_no_state(serve, tmp_path):
         "first",
         False,
     )
+
+
+def test_a_shard_that_died_before_its_state_is_reported(serve, tmp_path):
+    servers, nightly = [serve(site("/a"))], ("--only-new", "--state-dir", "state")
+    batch(tmp_path, servers, *nightly)
+    assert "another onlyNew" in batch(tmp_path, servers, expect=2).log
+
+    (claim,) = (tmp_path / "out/_batch/done").glob("*.json")
+    claim.write_text(json.dumps(json.loads(claim.read_text()) | {"stateCommitted": None}))
+    assert "State was not committed" in batch(tmp_path, servers, *nightly, expect=1).log
+    assert json.loads((tmp_path / "out/summary.json").read_text())["shardsWithoutState"] == [0]

@@ -39,6 +39,8 @@ def test_plain_lines_a_feed_a_report_and_a_gate(serve, tmp_path):
     )
     lines = ended.out.splitlines()
     assert (ended.code, "\x1b" in ended.out + ended.log, len(ended.urls)) == (3, False, 11)
+    assert "  Gate failed: score 74, where 90 is needed." in lines
+    assert "INFO" not in ended.log
     assert lines[:2] == [
         f"{server.origin}  partial, score 74",
         "  3 of 4 files read, at least 11 URLs. 5 kinds of error to fix.",
@@ -140,3 +142,9 @@ def test_the_wheel_installs_one_name_and_works_outside_the_checkout(serve, tmp_p
     assert (
         "`server` extra. Install it with: pip install " in run(python, "-c", hide, "serve").stderr
     )
+
+
+def test_a_feed_in_the_home_folder(serve, tmp_path):
+    home = {"HOME": str(tmp_path / "home")}
+    cli(tmp_path, "audit", serve(site("/a")).origin, "-O", "~/out.jsonl", *FAST, env=home)
+    assert [path.parent.name for path in tmp_path.rglob("out.jsonl")] == ["home"]

@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 
 from tests.support.crawling import assert_reconciles, crawl, crawl_command, finish, start
-from tests.support.documents import indexed, pages, site, url, urlset
+from tests.support.documents import indexed, pages, robots, site, url, urlset
 from tests.support.servers import Reply, Server, cacheable
 
 NIGHTLY = {"onlyNew": True, "includeRemoved": True, "stateDir": "state", "checkLlmsTxt": False}
@@ -18,6 +18,7 @@ def dated(path, day):
 
 ONE, TWO = urlset("/a"), urlset("/b")
 CACHED = indexed(one=cacheable(urlset("/a&b", "/a&b")), two=cacheable(TWO, "Last-Modified"))
+DECLARED = {"/robots.txt": robots("/sitemap.xml", "/b.xml"), "/sitemap.xml": ONE, "/b.xml": TWO}
 STORIES = {
     "changes": [
         site(dated("/same", 1), dated("/moved", 1), "/gone"),
@@ -30,6 +31,9 @@ STORIES = {
         indexed(one=ONE, two=TWO),
     ],
     "site outage": [site("/a"), {"*": Reply(status=403)}, site("/a")],
+    "robots outage": [DECLARED, DECLARED | {"/robots.txt": Reply(status=403)}, DECLARED],
+    "cut body": [{"/sitemap.xml": cacheable(TWO[:-9], tag="1")}]
+    + [{"/sitemap.xml": cacheable(urlset("/b", "/c"), tag="1")}] * 2,
     "cached": [CACHED, CACHED, CACHED | {"/one.xml": cacheable(urlset("/a&b", "/c"))}],
 }
 
@@ -70,7 +74,7 @@ def test_only_changes_are_delivered_and_a_removal_once(nights):
     assert [totals[name] for name in names] == [3, 2, 1, 1, 1, 1]
 
 
-@pytest.mark.parametrize("story", ["child outage", "site outage"])
+@pytest.mark.parametrize("story", ["child outage", "site outage", "robots outage"])
 def test_an_outage_is_no_removal_and_makes_nothing_new(nights, story):
     _, (during, record, _), (after, later, _) = nights[story]
     assert (during, after) == ({}, {})
@@ -135,3 +139,21 @@ def test_damaged_state_stops_its_site_alone_and_is_left_untouched(serve, tmp_pat
     assert f"{path.name} is damaged" in ended.sites[0]["error"]
     assert (ended.paths, path.read_bytes()) == (["/b"], content)
     assert len(list(tmp_path.glob("state/default/*.zip"))) == 2
+
+
+def test_a_body_that_was_cut_is_fetched_again(nights):
+    assert [(list(changes), record["status"]) for changes, record, _ in nights["cut body"]] == [
+        (["/b"], "partial"),
+        (["/c"], "ok"),
+        ([], "ok"),
+    ]
+
+
+def test_a_removal_waits_until_it_is_delivered(serve, tmp_path):
+    server = serve(site(*pages(4)))
+    crawl(tmp_path, [server], **NIGHTLY)
+    server.routes = site(pages(4)[0])
+    crawl(tmp_path, [server], **NIGHTLY | {"extractUrls": False, "includeRemoved": False})
+    picky = {"ITEM_PIPELINES": {"tests.support.plugins.Picky": 950}}
+    assert crawl(tmp_path, [server], settings=picky, **NIGHTLY).paths == pages(4)[3:]
+    assert crawl(tmp_path, [server], **NIGHTLY).paths == pages(4)[1:3]

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sitemapaudit.errors import StorageError
-from sitemapaudit.items import UrlItem
+from sitemapaudit.items import SiteItem, UrlItem
 from sitemapaudit.monitor.snapshot import snapshots_from
 from sitemapaudit.state.changes import Changes, Forgotten, Remembered
 from sitemapaudit.state.site import SiteState
@@ -116,7 +116,7 @@ def test_version_1_opens_whole_and_takes_changes(tmp_path):
     (snapshot,) = snapshots_from(state.manifest.snapshots)
     assert (snapshot.to_dict(), snapshot.pages.non200_ratio) == (state.manifest.snapshots[0], 0.5)
     assert state.manifest.unsent == [{"text": "example.com: Now noindex."}]
-    state.close(was_read=False, whole=False)
+    state.close(SiteItem(KEY, KEY, "partial", ""))
 
 
 def test_a_newer_version_is_refused_and_left_alone(tmp_path):

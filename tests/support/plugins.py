@@ -1,10 +1,13 @@
 """Components as a Scrapy user would write them. Tests enable them through settings."""
 
 import asyncio
+import atexit
 import json
+import tempfile
 from collections import Counter
 from pathlib import Path
 
+import psutil
 from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.exceptions import DropItem
@@ -105,3 +108,18 @@ class Sabotage:
             take(document, node)
 
         urlset.SitemapDocument.take = take_or_explode
+
+
+class LeftOpen:
+    """Lists the connections and temporary files that are still open when the process ends."""
+
+    def __init__(self):
+        atexit.register(self.report)
+
+    def report(self):
+        process = psutil.Process()
+        left = [str(connection.raddr) for connection in process.net_connections()]
+        # psutil leaves out files that have no name.
+        links = [str(fd.readlink()) for fd in Path("/proc/self/fd").glob("*") if fd.exists()]
+        left += [link for link in links if link.startswith(tempfile.gettempdir())]
+        Path("left-open.json").write_text(json.dumps(left))

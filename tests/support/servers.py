@@ -152,9 +152,9 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def cacheable(text, validator="ETag"):
+def cacheable(text, validator="ETag", tag=None):
     """Answers 304 to a request that has its validator."""
-    condition, value = "If-None-Match", f'"{zlib.crc32(text.encode())}"'
+    condition, value = "If-None-Match", f'"{tag or zlib.crc32(text.encode())}"'
     if validator == "Last-Modified":
         condition, value = "If-Modified-Since", "Fri, 01 Mar 2024 08:00:00 GMT"
     headers = {validator: value, "Content-Type": "application/xml"}

@@ -51,6 +51,7 @@ function showOverview(data) {
     }
     const total = rows.length.toLocaleString("en");
     byId("range").textContent = rows.length ? `${start + 1}–${start + shown.length} of ${total}` : "None";
+    byId("previous").hidden = byId("next").hidden = rows.length <= pageSize;
     byId("previous").disabled = page === 0;
     byId("next").disabled = start + pageSize >= rows.length;
   }

@@ -1,0 +1,90 @@
+"""Nightly runs at size: a large state, many sites, and small sites beside a large one."""
+
+import argparse
+import json
+import shutil
+import statistics
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.fleet import serving_fleet
+from benchmarks.measure import Measured, count_records, crawl_command, measure, median
+from benchmarks.server import serving
+from benchmarks.workloads import SMALL_SITE_URLS, WORKLOADS
+
+Runs = Iterator[tuple[str, Measured]]
+"""The first run is the baseline."""
+
+
+def _crawl(output: Path, records: int, *settings: str, **options: object) -> Measured:
+    command = crawl_command(output, **options)
+    result = measure(command + [word for setting in settings for word in ("-s", setting)])
+    if (found := count_records(output)) != records:
+        raise SystemExit(f"{found:,} of {records:,} records with {options}")
+    return result
+
+
+def state(folder: Path, rounds: int) -> Runs:
+    output, stored = folder / "out.jsonl", folder / "state"
+    everything = WORKLOADS["plain-2m"].urls + 1
+    with serving("plain-2m") as origin:
+        nightly = {"urls": origin, "onlyNew": True, "includeRemoved": True, "stateDir": stored}
+        for _ in range(rounds):
+            shutil.rmtree(stored, ignore_errors=True)
+            yield "2,000,000 URLs, no state", _crawl(output, everything, urls=origin)
+            yield "first run with state", _crawl(output, everything, **nightly)
+            yield "second run with state", _crawl(output, 1, **nightly)
+
+
+def fleet(folder: Path, rounds: int) -> Runs:
+    listed = folder / "sites.txt"
+    with serving_fleet(10_000) as origins:
+        for count in (1000, 10_000) * rounds:
+            listed.write_text("\n".join(origins[:count]))
+            records = count * (SMALL_SITE_URLS + 1)
+            result = _crawl(folder / "out.jsonl", records, urlsFile=listed, maxConcurrency=100)
+            yield f"{count:,} small sites", result
+
+
+def neighbours(folder: Path, rounds: int) -> Runs:
+    """The seconds are the median small site's, from the run's start to its record."""
+    times = folder / "times.json"
+    settings = ('EXTENSIONS={"benchmarks.stopwatch.Stopwatch": 0}', f"STOPWATCH_FILE={times}")
+    with serving_fleet(10) as small, serving("one-file") as large:
+        for name, others in (("10 small sites", []), ("beside a 50 MB file", [large])) * rounds:
+            records = len(small) * (SMALL_SITE_URLS + 1)
+            records += len(others) * (WORKLOADS["one-file"].urls + 1)
+            urls = ",".join(others + small)
+            run = _crawl(folder / "out.jsonl", records, *settings, urls=urls, maxConcurrency=100)
+            seconds = json.loads(times.read_text())
+            yield name, run._replace(seconds=statistics.median(seconds[site] for site in small))
+
+
+_BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (state, fleet, neighbours)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("benchmarks", nargs="*", default=list(_BENCHMARKS))
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+
+    print("| Run | Seconds | Ratio to the baseline | Peak MB |\n|---|---|---|---|")
+    for benchmark in arguments.benchmarks:
+        runs = defaultdict(list)
+        with tempfile.TemporaryDirectory() as folder:
+            for name, result in _BENCHMARKS[benchmark](Path(folder), arguments.rounds):
+                runs[name].append(result)
+        medians = {name: median(results) for name, results in runs.items()}
+        baseline = next(iter(medians.values())).seconds
+        for name, (seconds, megabytes) in medians.items():
+            print(
+                f"| {name} | {seconds:.1f} | {seconds / baseline:.2f} | {megabytes:.0f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
