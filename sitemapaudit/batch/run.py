@@ -69,7 +69,7 @@ class Batch:
         if stateless := summary["shardsWithoutState"]:
             progress.trouble(
                 f"State was not committed in full for shards {stateless}. "
-                "Their changes may come again with the next run. --retry-failed reads stopped sites."
+                "Their changes may come again. --retry-failed reads the sites that were stopped."
             )
         self.clean = dispatcher.clean and not stateless
         return summary

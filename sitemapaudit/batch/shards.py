@@ -77,7 +77,7 @@ class Output:
         """A rerun gets the first run's shards, whatever `size` is now."""
         chosen = options.model_dump(mode="json", by_alias=True, include=_CHOOSE_RECORDS)
         digest = xxh3_64_hexdigest(json.dumps(sorted(entry.input for entry in entries)).encode())
-        plan = {
+        plan: dict[str, Any] = {
             "version": 1,
             "list": digest,
             "shards": math.ceil(len(entries) / size),
@@ -90,7 +90,7 @@ class Output:
             raise OptionError(f"{self.root} holds the batch of another list. Use a new --out.")
         if other := [name for name, was in plan["options"].items() if chosen.get(name) != was]:
             raise OptionError(f"{self.root} was begun with another {other[0]}. Use a new --out.")
-        return split(entries, int(str(plan["shards"])))
+        return split(entries, plan["shards"])
 
     def rounds_done(self) -> dict[int, int]:
         """For each shard that is done, its last round."""

@@ -1,7 +1,13 @@
 """Write the site record from a finished audit. The score is added by `score`."""
 
 from sitemapaudit.checks.site import SiteAudit
-from sitemapaudit.checks.status import coverage, is_complete, status_of, warnings_of
+from sitemapaudit.checks.status import (
+    coverage,
+    is_complete,
+    reached_a_limit,
+    status_of,
+    warnings_of,
+)
 from sitemapaudit.findings import worst_first
 from sitemapaudit.items import Scope, SiteItem, Totals
 from sitemapaudit.robots.bots import REFERENCE_BOTS
@@ -79,7 +85,7 @@ def _add_findings(record: SiteItem, audit: SiteAudit) -> None:
     only_empty = files.failures.total() <= files.files_by_code["empty"] > 0
     if (
         not record.urls_found
-        and not is_complete(audit)
+        and not reached_a_limit(audit)
         and (only_empty or (record.complete and files.read))
     ):
         faults.add("no_urls")

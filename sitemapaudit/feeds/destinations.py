@@ -1,6 +1,7 @@
 """Settle where the feeds go, and refuse beforehand what Scrapy would only fail at in silence."""
 
 import csv
+import os
 import re
 from datetime import UTC, datetime
 from itertools import count
@@ -55,7 +56,7 @@ def check_feeds(settings: BaseSettings) -> Feeds:
         named[settings["FEED_URI"]] = {"format": settings["FEED_FORMAT"]}
     feeds = {}
     for typed, given in named.items():
-        uri = str(local_path(typed)) if str(typed).startswith("~") else str(typed)
+        uri = os.path.expanduser(typed)  # noqa: PTH111 - a Path would fold the slashes of s3://
         options = feed_complete_default_values_from_settings(dict(given), settings, uri)
         _check_feed(uri, options, settings)
         feeds[uri] = options

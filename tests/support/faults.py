@@ -1,9 +1,9 @@
 """Sites that go wrong on the wire, each in a seeded way, and what must be said about them."""
 
-import gzip
 import random
 import socket
 import struct
+import zlib
 from typing import NamedTuple
 
 from tests.support.documents import indexed, pages, urlset
@@ -57,8 +57,9 @@ def _chain(length):
 
 def _damaged(part):
     def change(body):
-        packed = gzip.compress(body)
-        return packed[: int(len(packed) * part)] + b"\xff" * 64
+        packer = zlib.compressobj(wbits=31)
+        sound = packer.compress(body[: int(len(body) * part)]) + packer.flush(zlib.Z_FULL_FLUSH)
+        return sound + b"\xff" * 64  # No block can begin so.
 
     return Reply(_BODY, change=change)
 
