@@ -61,6 +61,7 @@ SCHEDULER_MEMORY_QUEUE = "scrapy.squeues.FifoMemoryQueue"
 WARN_ON_GENERATOR_RETURN_VALUE = False
 
 EXTENSIONS = {
+    "sitemapaudit.crawl.collector.PatientCollector": 0,
     "sitemapaudit.crawl.stats.BatchStats": 0,
     "sitemapaudit.feeds.export.CheckedFeedExporter": 0,
     "sitemapaudit.crawl.progress.ProgressLog": 10,

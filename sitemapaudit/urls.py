@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from functools import cache, lru_cache
+from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urljoin
 
@@ -78,6 +79,13 @@ def parse_address(url: str) -> Address | None:
 def is_absolute(url: str) -> bool:
     found = _AUTHORITY.match(url)
     return found is not None and _origin(found[1].lower(), found[2][:300]) is not None
+
+
+def all_absolute(urls: list[str]) -> bool:
+    """Quick for addresses that share their origin."""
+    found = _AUTHORITY.match(urls[0])
+    alike = found and all(map(str.startswith, urls, repeat(f"{found[0]}/")))
+    return all(map(is_absolute, urls[:1] if alike else urls))
 
 
 def target_of(url: str) -> str:

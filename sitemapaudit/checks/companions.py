@@ -48,7 +48,7 @@ def add_llms_file(audit: SiteAudit, llms: LlmsFile, at: Address | None) -> None:
             origin, target = address.origin, address.target
         else:
             continue
-        if (judge := audit.judge_for(origin)) and (
+        if (judge := audit.judges.for_origin(origin)) and (
             bots := judge.rule_on([normalise_path(target)])[0][1]
         ):
             audit.faults.add("llms_link_blocked", link.line, f"{link.href} ({', '.join(bots)})")

@@ -1,17 +1,20 @@
 """Google's rules for the images, videos, news and alternates of one URL."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from sitemapaudit.checks.languages import is_hreflang, is_news_language
 from sitemapaudit.checks.values import decimal_within
 from sitemapaudit.dates import parse_w3c
 from sitemapaudit.items import Alternate, Image, News, UrlItem, Video
-from sitemapaudit.urls import is_absolute
+from sitemapaudit.urls import all_absolute, is_absolute
 
 MAX_IMAGES = 1000
 _MAX_DESCRIPTION = 2048
 _MAX_TAGS = 32
+_CODE, _HREF = itemgetter("hreflang"), itemgetter("href")
 _DEPRECATED = {
     "image": ("caption", "title", "geoLocation", "license"),
     "video": ("category", "galleryLoc", "price", "tvshow"),
@@ -35,7 +38,7 @@ def check_extensions(item: UrlItem, oldest_news: str) -> Iterator[Fault]:
     if item.news is not None:
         for code, value in _check_news(item.news, oldest_news):
             yield Fault(code, "news", 0, value)
-    if item.alternates:
+    if item.alternates and not _are_sound(item.alternates, item.url):
         yield from _check_alternates(item.alternates, item.url)
 
 
@@ -99,6 +102,23 @@ def _check_news(news: News, oldest: str) -> Iterator[tuple[str, str]]:
             yield "news_invalid_value", f"publicationDate: {date}"
         elif published < oldest:
             yield "news_too_old", date
+
+
+def _are_sound(alternates: list[Alternate], url: str) -> bool:
+    """One look at them all. If it says no, they may still have no fault."""
+    codes, hrefs = "\0".join(map(_CODE, alternates)), list(map(_HREF, alternates))
+    return (
+        len(codes) < 2000
+        and _are_distinct_hreflangs(codes)
+        and url in hrefs
+        and all_absolute(hrefs)
+    )
+
+
+@lru_cache(maxsize=256)
+def _are_distinct_hreflangs(joined: str) -> bool:
+    codes = joined.lower().split("\0")
+    return len(set(codes)) == len(codes) and all(is_hreflang(code[:20]) for code in codes)
 
 
 def _check_alternates(alternates: list[Alternate], url: str) -> Iterator[Fault]:

@@ -10,7 +10,7 @@ from sitemapaudit.checks.seen import SeenUrls
 from sitemapaudit.checks.selection import Selection, Wanted, Withheld
 from sitemapaudit.checks.stops import Stop
 from sitemapaudit.checks.validation import Validator
-from sitemapaudit.checks.verdicts import Judge
+from sitemapaudit.checks.verdicts import Judges
 from sitemapaudit.findings import Faults
 from sitemapaudit.items import (
     Discovery,
@@ -58,7 +58,10 @@ class SiteAudit:
         self.totals = self.selection.totals
         self.faults = Faults("site")
         self.seen = SeenUrls()
-        self.validator = Validator(now, self.judge_for, self.faults)
+        self.policies: dict[str | None, RobotsPolicy] = {}
+        """By origin. Under None is the site's own, which also serves origins that have none."""
+        self.judges = Judges(self.policies if checks.robots else {}, checks.agent, checks.bots)
+        self.validator = Validator(now, self.judges, self.faults)
         self.tomorrow = self.validator.tomorrow
         self.url_weight = 0.0
         self._listing: Listing
@@ -72,9 +75,6 @@ class SiteAudit:
         self.robots: RobotsReport | None = None
         self.llms: LlmsReport | None = None
         self.other_faults: list[Faults] = []
-        self.policies: dict[str | None, RobotsPolicy] = {}
-        """By origin. Under None is the site's own, which also serves origins that have none."""
-        self._judges: dict[RobotsPolicy, Judge] = {}
 
         self.stop: Stop | None = None
         self.stop_detail: str | None = None
@@ -103,13 +103,10 @@ class SiteAudit:
         self._listing = listing
         self.faults.file = self.validator.faults.file = listing.file.url
 
-    def judge_for(self, origin: str | None) -> Judge | None:
-        policy = self.policies.get(origin) or self.policies.get(None)
-        if policy is None or not self.checks.robots:
-            return None
-        if policy not in self._judges:
-            self._judges[policy] = Judge(policy, self.checks.agent, self.checks.bots)
-        return self._judges[policy]
+    def close(self) -> None:
+        """Let go of the parts that point back here, so that the memory is free at once."""
+        self.watch = None
+        vars(self).pop("_listing", None)
 
     # The four steps that URL records take, in this order.
 

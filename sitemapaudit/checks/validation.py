@@ -1,13 +1,12 @@
 """Check the distinct URLs of a site. This annotates records and never drops one."""
 
-from collections.abc import Callable
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from sitemapaudit.checks.addresses import Checked, check_addresses
 from sitemapaudit.checks.extensions import check_extensions
 from sitemapaudit.checks.listing import Listing
-from sitemapaudit.checks.verdicts import Judge
+from sitemapaudit.checks.verdicts import Judge, Judges
 from sitemapaudit.dates import shifted
 from sitemapaudit.findings import MAX_EXAMPLES, Faults
 from sitemapaudit.items import LastmodStats, UrlItem
@@ -28,16 +27,14 @@ _ELEMENT_AT_FAULT = {
 
 
 class Validator:
-    def __init__(
-        self, now: str, judge_for: Callable[[str | None], Judge | None], site_faults: Faults
-    ) -> None:
+    def __init__(self, now: str, judges: Judges, site_faults: Faults) -> None:
         self.faults = Faults("url")
         self.dates = LastmodStats()
         self.return_links: ReturnLinks | None = None
         self.tomorrow = shifted(now, timedelta(days=1))
         self._oldest_news = shifted(now, timedelta(days=-2))
         self._site_faults = site_faults
-        self._judge_for = judge_for
+        self._judges = judges
 
     def validate(self, items: list[UrlItem], listing: Listing) -> None:
         for item in [item for item in items if item.issues]:
@@ -49,7 +46,7 @@ class Validator:
         for checked in check_addresses([item.url for item in items], listing.place):
             for position, code in checked.faults:
                 self._flag(items[position], code, items[position].line, items[position].url)
-            if judge := self._judge_for(checked.origin):
+            if judge := self._judges.for_origin(checked.origin):
                 self._add_verdicts(items, checked, judge)
 
         self._check_dates(items, listing)

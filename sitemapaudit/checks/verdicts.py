@@ -40,3 +40,22 @@ class Judge:
         barred = [bot for bot, group in self._bots.items() if not verdicts[group].allowed]
         self._rulings[match] = (rule, barred)
         return rule, barred
+
+
+class Judges:
+    """One judge for each of a site's robots.txt files."""
+
+    def __init__(
+        self, policies: dict[str | None, RobotsPolicy], agent: str, bots: Sequence[str]
+    ) -> None:
+        self._policies = policies
+        self._agent, self._bots = agent, bots
+        self._judges: dict[RobotsPolicy, Judge] = {}
+
+    def for_origin(self, origin: str | None) -> Judge | None:
+        policy = self._policies.get(origin) or self._policies.get(None)
+        if policy is None:
+            return None
+        if policy not in self._judges:
+            self._judges[policy] = Judge(policy, self._agent, self._bots)
+        return self._judges[policy]

@@ -136,7 +136,7 @@ class Run:
         self._open.remove(site)
         if site.state:
             site.state.close(record)
-        del self.audits[site.audit.input]
+        self.audits.pop(site.audit.input).close()
         self._crawler.signals.send_catch_log(site_reported, record=record)
 
     def _check_limits(self, site: OpenSite) -> None:

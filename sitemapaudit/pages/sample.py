@@ -18,23 +18,22 @@ class Sample:
     A ticket depends on the URL alone, so a new page displaces at most one of the sample.
     """
 
-    def __init__(self, size: int, eligible: Callable[[UrlItem], bool]) -> None:
+    def __init__(self, size: int) -> None:
         self._size = size
-        self._eligible = eligible
         self._file: str | None = None
         self._lowest: list[int] = []
         """Those of the current file, negated, as a heap."""
         self._chosen: list[tuple[int, int]] = []
 
-    def offer(self, item: UrlItem) -> None:
+    def offer(self, item: UrlItem, eligible: Callable[[UrlItem], bool]) -> None:
         if item.sitemap_url != self._file:
             self._close_file()
             self._file = item.sitemap_url
         lowest, negated = self._lowest, -ticket(item)
         if len(lowest) < self._size:
-            if self._eligible(item):
+            if eligible(item):
                 heapq.heappush(lowest, negated)
-        elif negated > lowest[0] and self._eligible(item):
+        elif negated > lowest[0] and eligible(item):
             heapq.heapreplace(lowest, negated)
 
     def tickets(self) -> set[int]:

@@ -27,7 +27,7 @@ class PageStage:
         self._audit = audit
         self._checker = checker
         self._polite = polite
-        self._sample = None if size == "all" else Sample(size, self._may_check)
+        self._sample = None if size == "all" else Sample(size)
         selection = audit.selection
         # With onlyNew, unchanged URLs take up no room, so a limit may be far off.
         self._reach = (
@@ -70,7 +70,7 @@ class PageStage:
                 limit = Stop.SITE_URL_LIMIT if by_site else Stop.RUN_URL_LIMIT
                 self._audit.stop = self._audit.stop or limit
             elif self._sample:
-                self._sample.offer(item)
+                self._sample.offer(item, self._may_check)
 
     def _release(self, held: IO[bytes]) -> Steps[None]:
         audit, wanted = self._audit, self._audit.selection.wanted

@@ -1,11 +1,15 @@
 """One entry of a sitemap, as it is listed. Nothing here has been judged yet."""
 
 import re
+from itertools import islice
 
 import msgspec
 
 from sitemapaudit.items import Alternate, Image, News, Video
 from sitemapaudit.sitemap.nodes import Node
+
+EXTENSION_TAGS = {"link": "<xhtml:link", "image": "<image:image"}
+"""How those extensions begin that an entry read from a match can have."""
 
 
 class Extensions(msgspec.Struct, gc=False):
@@ -34,6 +38,12 @@ class Entry(msgspec.Struct, gc=False):
         if isinstance(source, Node):
             lines = [child.line for child in source.children if child.name.key == element]
             return lines[number] if number < len(lines) else self.line
-        if source is not None:
-            return self.line + source.string.count("\n", source.start("loc"), source.start(element))
-        return self.line
+        if source is None:
+            return self.line
+        text = source.string
+        if tag := EXTENSION_TAGS.get(element):
+            starts = re.compile(tag).finditer(text, *source.span())
+            at = next(islice(starts, number, None)).start()
+        else:
+            at = source.start(element)
+        return self.line + text.count("\n", source.start("loc"), at)

@@ -1,55 +1,137 @@
 """The shortcut for ordinary `<url>` entries, which are most of all that is ever read.
 
-One expression recognises an entry that is well-formed, in order and free of extensions, several
-times faster than expat can call Python for it. Expat is not shown those, and reads all the rest.
+One expression recognises an entry that is well-formed and in order, with no extension but plainly
+written images and alternates. That is several times faster than expat can call Python for it.
+Expat is not shown those entries, and reads all the rest.
 """
 
 import re
+from collections.abc import Iterable, Iterator
+from typing import cast
 
-from sitemapaudit.sitemap.entry import Entry
+from sitemapaudit.items import Image
+from sitemapaudit.sitemap.entry import EXTENSION_TAGS, Entry, Extensions
+from sitemapaudit.sitemap.nodes import Node
 from sitemapaudit.sitemap.tree import TreeParser
 
 _GAP = r"[ \t\n]*+"
+_SPACE = r"[ \t\n]++"
 _TEXT = r"[!-%'-;=?-~]++"  # Printable ASCII without & < >
+_ADDRESS = r"[!-;=?-~]++"  # With &
+# An extension with an @ may hold credentials, and is left to the reader that removes them.
+_VALUE = r"[!#-;=?A-~]++"
+_WORDS = r"[^<>@]++"
 
 
-def _field(name: str, text: str = _TEXT) -> str:
-    return f"<{name}>(?P<{name}>{text})</{name}>{_GAP}"
+def _element(name: str, content: str) -> str:
+    return f"<{name}>{content}</{name}>{_GAP}"
 
 
+_CODE, _HREF = (f'{_SPACE}{name}="{_VALUE}"' for name in ("hreflang", "href"))
+_LINK = f'<xhtml:link{_SPACE}rel="alternate"(?:{_CODE}{_HREF}|{_HREF}{_CODE}){_GAP}/>{_GAP}'
+_IMAGE = _element(
+    "image:image",
+    _GAP
+    + _element("image:loc", _VALUE)
+    + "".join(f"(?:{_element(name, _WORDS)})?+" for name in ("image:title", "image:caption")),
+)
 _ENTRY = re.compile(
-    f"{_GAP}<url>{_GAP}{_field('loc', f'(?:{_TEXT}|&amp;)++')}"
-    + "".join(f"(?:{_field(name)})?+" for name in ("lastmod", "changefreq", "priority"))
-    + "</url>"
+    f"{_GAP}<url>{_GAP}{_element('loc', f'(?P<loc>{_ADDRESS})')}"
+    + "".join(
+        f"(?:{_element(name, f'(?P<{name}>{_TEXT})')})?+"
+        for name in ("lastmod", "changefreq", "priority")
+    )
+    + f"(?:</url>|(?P<extensions>(?:{_LINK}|{_IMAGE})++)</url>)"
 ).match
+_OTHER_REFERENCE = re.compile("&(?!amp;)").search
+# These two only pick the values out of what `_ENTRY` has vouched for.
+_LINKS = re.compile(r'<xhtml:link[^h]++href(lang)?="([^"]*+)"[^"]++"([^"]*+)').findall
+_IMAGES = re.compile(
+    "<image:loc>([^<]*+)<[^<]++(?:<image:title>([^<]*+)<[^<]++)?(?:<image:caption>([^<]*+))?"
+).findall
 _END = "</url>"
+_MAX_HELD = 16 * 1024
 _PATIENCE = 4
 """Entries in a row that may be unusual before the rest of a chunk goes to expat in one piece."""
+
+
+def cut_at_entries(chunks: Iterable[str]) -> Iterator[str]:
+    """The same text, in chunks that end with an entry where they can: half of one needs expat."""
+    held = ""
+    for chunk in chunks:
+        text = held + chunk
+        before, end, held = text.rpartition(_END)
+        if not end or len(held) > _MAX_HELD:
+            before, end, held = text, "", ""
+        yield before + end
+    yield held
 
 
 def feed_with_shortcut(parser: TreeParser, text: str, entries: list[Entry]) -> None:
     """Has the effect of `parser.feed(text)`."""
     position = misses = 0
-    while misses < _PATIENCE and (end := text.find(_END, position)) >= 0:
-        end += len(_END)
-        parser.feed(text[position:end])
-        position = end
-        if parser.ends_with_entry(len(_END), root="urlset"):
-            position = _take_ordinary(parser, text, end, entries)
-        misses = misses + 1 if position == end else 0
+    while misses < _PATIENCE:
+        start = position
+        if (root := parser.root_after_entry(b"</url>")) and root.name.written == "urlset":
+            position = _take_ordinary(parser, text, start, entries, _undeclared(root))
+        misses = misses + 1 if position == start else 0
+        if (end := text.find(_END, position)) < 0:
+            break
+        start, position = position, end + len(_END)
+        parser.feed(text[start:position])
     parser.feed(text[position:])
 
 
-def _take_ordinary(parser: TreeParser, text: str, position: int, entries: list[Entry]) -> int:
+def _undeclared(root: Node) -> list[str]:
+    """The tags of the extensions whose usual prefix means nothing, or something else, here."""
+    link, image = (root.namespaces[EXTENSION_TAGS[kind][1:]] for kind in ("link", "image"))
+    usable = {"link": link.namespace, "image": image.namespace and image.extension == "image"}
+    return [EXTENSION_TAGS[kind] for kind, is_usable in usable.items() if not is_usable]
+
+
+def _take_ordinary(
+    parser: TreeParser, text: str, position: int, entries: list[Entry], undeclared: list[str]
+) -> int:
     first_line = line = parser.line
-    counted = position
+    counted, count, append = position, text.count, entries.append
     while found := _ENTRY(text, position):
-        loc, lastmod, changefreq, priority = found.groups()
-        start, position = found.start(1), found.end()
-        line += text.count("\n", counted, start)
-        counted = start
+        loc, lastmod, changefreq, priority, rest = found.groups()
         if "&" in loc:
-            loc = loc.replace("&amp;", "&")
-        entries.append(Entry(loc, line, lastmod, changefreq, priority, found))
-    parser.skipped_lines += line + text.count("\n", counted, position) - first_line
+            if _OTHER_REFERENCE(loc):
+                break
+            loc = _unescaped(loc)
+        extensions = None
+        if rest and (extensions := _read_extensions(rest, undeclared)) is None:
+            break
+        start, position = found.start(1), found.end()
+        line += count("\n", counted, start)
+        counted = start
+        append(Entry(loc, line, lastmod, changefreq, priority, found, extensions))
+    parser.skipped_lines += line + count("\n", counted, position) - first_line
     return position
+
+
+def _read_extensions(text: str, undeclared: list[str]) -> Extensions | None:
+    if undeclared and any(tag in text for tag in undeclared):
+        return None
+    links, images = _LINKS(text), _IMAGES(text)
+    if "&" in text:
+        if _OTHER_REFERENCE(text):
+            return None
+        links, images = ([[*map(_unescaped, row)] for row in rows] for rows in (links, images))
+    return Extensions(
+        images=[_captioned(row) if row[1] or row[2] else {"loc": row[0]} for row in images],
+        alternates=[
+            {"hreflang": one, "href": other} if code_first else {"hreflang": other, "href": one}
+            for code_first, one, other in links
+        ],
+    )
+
+
+def _captioned(texts: Iterable[str]) -> Image:
+    named = zip(("loc", "title", "caption"), texts, strict=True)
+    return cast("Image", {name: text.strip() for name, text in named if text})
+
+
+def _unescaped(text: str) -> str:
+    return text.replace("&amp;", "&")

@@ -15,7 +15,7 @@ from sitemapaudit.sitemap.entry import Entry
 from sitemapaudit.sitemap.feed import FeedDocument
 from sitemapaudit.sitemap.inflate import Inflater
 from sitemapaudit.sitemap.nodes import Node
-from sitemapaudit.sitemap.ordinary import feed_with_shortcut
+from sitemapaudit.sitemap.ordinary import cut_at_entries, feed_with_shortcut
 from sitemapaudit.sitemap.plain import read_text
 from sitemapaudit.sitemap.repair import repair
 from sitemapaudit.sitemap.sniff import sniff
@@ -108,6 +108,7 @@ class SitemapReader:
 
     def _read_xml(self, chunks: Iterator[str], line: int) -> Iterator[list[Entry]]:
         parser = TreeParser(self._open_document, self.faults, line)
+        chunks = cut_at_entries(chunks)
         try:
             for chunk in chunks:
                 if self._shortcut:

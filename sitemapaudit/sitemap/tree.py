@@ -85,10 +85,10 @@ class TreeParser:
     def line(self) -> int:
         return self._expat.CurrentLineNumber + self.skipped_lines
 
-    def ends_with_entry(self, tag_length: int, root: str) -> bool:
-        """Whether the last bytes fed were the end tag of an entry directly inside such a root."""
-        at_top = len(self._stack) == 1 and self._stack[0].name.written == root
-        return at_top and self._entry_end + tag_length == self._fed
+    def root_after_entry(self, end_tag: bytes) -> Node | None:
+        """The root, if the last bytes fed were this end tag, of an entry directly inside it."""
+        ended = self._entry_end + len(end_tag) == self._fed and self._recent.endswith(end_tag)
+        return self._stack[0] if ended and len(self._stack) == 1 else None
 
     def after_root(self) -> str:
         """What has been fed lately that follows the root element."""

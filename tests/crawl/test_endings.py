@@ -138,3 +138,13 @@ def test_a_signal_while_the_first_sites_are_being_reported(tmp_path):
     wait_until((tmp_path / "out.jsonl").exists)
     process.send_signal(signal.SIGINT)
     assert [record["input"] for record in finish(process, tmp_path).sites] == entries
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"onlyNew": True, "monitor": True, "checkPages": 1, "stateDir": "state"}]
+)
+def test_a_finished_site_is_freed_without_the_cycle_collector(serve, tmp_path, options):
+    servers = [serve(indexed(one=urlset(*pages(3)), gone=None)) for _ in range(20)]
+    settings = {"EXTENSIONS": {"tests.support.plugins.NoCollector": 0}}
+    assert len(crawl(tmp_path, servers, settings=settings, **options).sites) == 20
+    assert json.loads((tmp_path / "tables-left.json").read_text()) < 10

@@ -89,9 +89,11 @@ def test_pages_that_a_filter_or_a_limit_leaves_out_are_not_requested(run):
 
 def test_a_sample_survives_reordering_and_a_new_page():
     def draw(paths):
-        sample = Sample(10, lambda _: True)
+        sample = Sample(10)
         for path in paths:
-            sample.offer(UrlItem(None, "", path, *[None] * 4, "file", None, None, ""))
+            sample.offer(
+                UrlItem(None, "", path, *[None] * 4, "file", None, None, ""), lambda _: True
+            )
         return sample.tickets()
 
     assert draw(pages(500)) == draw(pages(500)[::-1])

@@ -29,6 +29,12 @@ def outcome(data, size=32768, **kwargs):
         (e.loc, e.line, e.extensions, [(v, e.line_of(f)) for f in fields if (v := getattr(e, f))])
         for e in entries
     ]
+    described += [
+        [e.line_of(element, number) for number in range(len(found))]
+        for e in entries
+        if e.extensions
+        for element, found in (("image", e.extensions.images), ("link", e.extensions.alternates))
+    ]
     places = {code: [e.line for e in found] for code, found in reader.faults.examples.items()}
     return described, reader.type, reader.failure, reader.bytes.size, reader.faults.codes, places
 
@@ -52,9 +58,22 @@ def test_the_shortcut_reads_as_expat_does(text, size):
     assert outcome(text, size) == outcome(text, size, shortcut=False)
 
 
-def test_the_shortcut_is_taken():
-    _, entries = read(urlset(*pages(100)))
-    assert sum(type(entry.source).__name__ == "Match" for entry in entries) >= 98
+RICH = link("de", "https://example.com/?a&amp;b") + extension("image", loc="/i.jpg", title="Grün")
+
+
+@pytest.mark.parametrize("extra", ["", RICH])
+def test_the_shortcut_is_taken_across_chunks(extra):
+    _, entries = read(urlset(*(url(page, extra) for page in pages(100))), size=1000)
+    assert [type(entry.source).__name__ for entry in entries] == ["Node"] + ["Match"] * 99
+
+
+@pytest.mark.parametrize(
+    "prefixes", ["", ' xmlns:xhtml="urn:x"', ' xmlns:image="http://x/sitemap-video/1.1"']
+)
+def test_the_shortcut_heeds_what_a_prefix_means(prefixes):
+    extras = ["", link("de", "/a"), extension("image", loc="/i.jpg")] * 2
+    text = urlset(*(url("/a", extra) for extra in extras), root=f'xmlns="{NS}"{prefixes}')
+    assert outcome(text) == outcome(text, shortcut=False)
 
 
 @settings(max_examples=500)

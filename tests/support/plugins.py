@@ -2,6 +2,7 @@
 
 import asyncio
 import atexit
+import gc
 import json
 import tempfile
 from collections import Counter
@@ -12,6 +13,7 @@ from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.exceptions import DropItem
 
+from sitemapaudit.digests import DigestTable
 from sitemapaudit.sitemap import urlset
 
 
@@ -123,3 +125,15 @@ class LeftOpen:
         links = [str(fd.readlink()) for fd in Path("/proc/self/fd").glob("*") if fd.exists()]
         left += [link for link in links if link.startswith(tempfile.gettempdir())]
         Path("left-open.json").write_text(json.dumps(left))
+
+
+class NoCollector:
+    """Turns the cycle collector off, and counts the tables of URLs that are left at the end."""
+
+    def __init__(self):
+        gc.disable()
+        atexit.register(self.report)
+
+    def report(self):
+        left = sum(type(thing) is DigestTable for thing in gc.get_objects())
+        Path("tables-left.json").write_text(json.dumps(left))

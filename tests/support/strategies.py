@@ -11,7 +11,7 @@ _loc = st.builds(
     "{}/{}{}".format,
     st.sampled_from(["https://example.com"] * 4 + ["http://www.example.com", "https://b.org", ""]),
     st.sampled_from(["a", "b", "a/", "c/d", "é", "x y", "no/1", "100%", "e", "f", "g"]),
-    st.sampled_from(["", "", "", "?a=1&amp;b=2", "#top"]),
+    st.sampled_from(["", "", "", "?a=1&amp;b=2", "#top", "?a&lt;&#38;"]),
 )
 _field = {
     "lastmod": ["2024-03-01", "2024-03-01T10:00:00+02:00", "2024", "soon", "2999-01-01", " 2020-01-01 "],
@@ -30,6 +30,25 @@ _extension = st.sampled_from(
 )  # fmt: skip
 
 
+_words = st.sampled_from(["a", " é &amp;amp; b\n", " ", "", "a &lt; b", "a&#38;b", "http://u:p@h/"])
+_ordinary_extension = st.one_of(
+    st.builds(
+        '<xhtml:link rel="alternate"{} {}{}/>'.format,
+        _gap,
+        st.builds(
+            lambda form, href: form.format(href),
+            st.sampled_from(['hreflang="de" href="{}"', 'href="{}"\threflang="x y"', 'href="{}" hreflang="fr"']),
+            _loc | _words,
+        ),
+        _gap,
+    ),
+    st.builds(
+        lambda loc, title, caption: extension("image", loc=loc, title=title, caption=caption),
+        _loc, st.none() | _words, st.none() | _words,
+    ),
+)  # fmt: skip
+
+
 @st.composite
 def entry(draw):
     parts = [f"<loc>{draw(_loc)}</loc>"]
@@ -38,6 +57,8 @@ def entry(draw):
             parts.append(f"<{name}>{draw(st.sampled_from(values))}</{name}>")
     if draw(st.integers(0, 3)) == 0:
         parts += draw(st.lists(_extension, max_size=3, unique=True))
+    elif draw(st.booleans()):
+        parts += draw(st.lists(_ordinary_extension, max_size=3))
     return "<url>" + "".join(draw(_gap) + part for part in parts) + draw(_gap) + "</url>"
 
 
