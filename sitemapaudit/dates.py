@@ -1,15 +1,15 @@
 """Dates as sitemaps and feeds write them, turned into UTC stamps that sort as text."""
 
 import re
-from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
-from typing import TypeVar
+from itertools import repeat
+
+import msgspec
 
 Parsed = tuple[str | None, str | None]
 """The stamp, if the text is a date, and the code of what is wrong with its form."""
 
-_Value = TypeVar("_Value")
 _INVALID: Parsed = (None, "invalid_lastmod")
 _W3C = re.compile(
     r"\d{4}(?:-(?P<month>\d\d)(?:-(?P<day>\d\d)"
@@ -17,7 +17,9 @@ _W3C = re.compile(
     r"(?P<zone>Z|[+-](?:[01]\d|2[0-3]):[0-5]\d)?)?)?)?",
     re.ASCII,
 )
-_SECONDS = frozenset(f":{second:02}" for second in range(60))
+_FAULTLESS = re.compile(
+    r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d(?:\.\d++)?+(?:Z|[+-]\d\d:[0-5]\d)", re.ASCII
+).fullmatch
 
 
 def stamp(moment: datetime) -> str:
@@ -31,21 +33,23 @@ def shifted(text: str, by: timedelta) -> str:
     return stamp(datetime.fromisoformat(text) + by)
 
 
+def faultless_stamps(texts: list[str]) -> list[str] | None:
+    """What `parse_w3c` gives for each text, several times faster; None if any has a fault."""
+    times = [text if len(text) > 10 else f"{text}T00:00:00Z" for text in texts]
+    if not all(map(_FAULTLESS, times)):
+        return None
+    try:
+        moments = list(map(datetime.astimezone, map(datetime.fromisoformat, times), repeat(UTC)))
+    except (ValueError, OverflowError):
+        return None
+    # msgspec writes moments many times faster than `isoformat` does.
+    written = msgspec.json.encode(moments).decode()
+    if "." not in written:
+        return written.replace("Z", ".000Z").split('"')[1::2]
+    return [f"{t[:19]}.000Z" if t[19] == "Z" else f"{t[:23]}Z" for t in written.split('"')[1::2]]
+
+
 def parse_w3c(text: str) -> Parsed:
-    """Nearly every stamp is new, but its day and its minute have been seen, and are looked up."""
-    if len(text) <= 10:
-        return _SHORT[text]
-    seconds, fraction, zone = text[16:19], "000", text[19:]
-    if zone[:1] == "." and len(zone) in (5, 10):
-        fraction, zone = zone[1:4], zone[4:]
-    if seconds in _SECONDS and len(zone) <= 6 and fraction.isdigit() and fraction.isascii():
-        days, minute = _DAYS[text[:10]], _MINUTES[text[10:16] + zone]
-        if days and minute:
-            return f"{days[minute[0]]}{minute[1]}{seconds}.{fraction}Z", None
-    return parse_w3c_in_full(text)
-
-
-def parse_w3c_in_full(text: str) -> Parsed:
     found = _W3C.fullmatch(text)
     if found is None:
         return _INVALID
@@ -67,34 +71,3 @@ def parse_feed_date(text: str) -> Parsed:
         return stamp(parsedate_to_datetime(text[:100])), None
     except (ValueError, OverflowError):
         return _INVALID
-
-
-class _Memo(dict[str, _Value]):
-    """A bounded cache whose hits cost no call."""
-
-    def __init__(self, work_out: Callable[[str], _Value]) -> None:
-        self._work_out = work_out
-
-    def __missing__(self, key: str) -> _Value:
-        if len(self) >= 20_000:
-            self.clear()
-        self[key] = value = self._work_out(key)
-        return value
-
-
-def _days_around(day: str) -> tuple[str, ...] | None:
-    if parse_w3c_in_full(day)[1] or day[:4] in ("0001", "9999"):
-        return None
-    return tuple(str(date.fromisoformat(day) + timedelta(days)) for days in (-1, 0, 1))
-
-
-def _minute_in_utc(minute_and_zone: str) -> tuple[int, str] | None:
-    """Which of the three days around it falls on, and the time."""
-    minute, zone = minute_and_zone[:6], minute_and_zone[6:]
-    found, fault = parse_w3c_in_full(f"2001-01-02{minute}:00{zone}")
-    return (int(found[9]) - 1, found[10:16]) if found and not fault and zone[0] != "." else None
-
-
-_SHORT = _Memo(parse_w3c_in_full)
-_DAYS = _Memo(_days_around)
-_MINUTES = _Memo(_minute_in_utc)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sitemapaudit.crawl.throttle import pause_secs
-from sitemapaudit.dates import parse_w3c, parse_w3c_in_full
+from sitemapaudit.dates import faultless_stamps, parse_w3c
 from sitemapaudit.discovery.entries import distinct_entries, read_entry
 from sitemapaudit.globs import UrlFilter
 from sitemapaudit.guard import is_public
@@ -47,8 +47,10 @@ def test_dates(text, stamp):
         st.sampled_from(["Z", "+00:00", "-11:30", "+14:00", "+0100", "z", "", ".5Z", "45678Z"]),
     )
 )  # fmt: skip
-def test_looking_a_date_up_equals_working_it_out(text):
-    assert parse_w3c(text) == parse_w3c_in_full(text)
+def test_dates_read_together_equal_dates_read_singly(text):
+    stamp, fault = parse_w3c(text)
+    expected = None if fault else ["2024-03-01T00:00:00.000Z", stamp]
+    assert faultless_stamps(["2024-03-01", text]) == expected
 
 
 @settings(max_examples=2000)

@@ -1,7 +1,7 @@
 """Turn one file's entries into URL records, and check what concerns the file as a whole."""
 
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import groupby, repeat
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,7 @@ from sitemapaudit.batches import UrlBatch
 from sitemapaudit.checks.addresses import Place, check_addresses
 from sitemapaudit.checks.ledger import is_retryable
 from sitemapaudit.checks.values import CHANGEFREQS, decimal_within
-from sitemapaudit.dates import parse_feed_date, parse_w3c
+from sitemapaudit.dates import Parsed, faultless_stamps, parse_feed_date, parse_w3c
 from sitemapaudit.items import FileType, Sample, SitemapFile, SourceFormat, UrlItem
 from sitemapaudit.rules import CATALOGUE
 from sitemapaudit.sitemap.entry import Entry
@@ -94,11 +94,11 @@ class Listing:
         audit, file = self._audit, self.file
         site, typed, listed_in, now = audit.site, audit.input, file.url, audit.now
         source = _FORMATS.get(self._reader.type, "xml")
-        parse_date = parse_w3c if source == "xml" else parse_feed_date
+        dates = _dates_of(entries, parse_w3c if source == "xml" else parse_feed_date)
         items = UrlBatch()
         for entry in entries:
             raw = entry.lastmod
-            lastmod, fault = (None, None) if raw is None else parse_date(raw)
+            lastmod, fault = (None, None) if raw is None else next(dates)
             item = UrlItem(
                 site, typed, entry.loc, lastmod, raw, None, None, listed_in, entry.line, source, now
             )  # fmt: skip
@@ -160,6 +160,13 @@ class Listing:
             faults.add("nested_index", value=f"listed in {file.parent}")
         if file.type and file.content_type and not _fits(file, file.content_type):
             faults.add("wrong_content_type", value=file.content_type)
+
+
+def _dates_of(entries: list[Entry], parse: Callable[[str], Parsed]) -> Iterator[Parsed]:
+    """For those entries that have one."""
+    texts = [entry.lastmod for entry in entries if entry.lastmod is not None]
+    stamps = faultless_stamps(texts)
+    return map(parse, texts) if stamps is None else zip(stamps, repeat(None))
 
 
 def _add_hints(item: UrlItem, entry: Entry) -> None:
