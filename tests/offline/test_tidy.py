@@ -61,7 +61,7 @@ def entries(text):
 )
 def test_nothing_is_lost_unasked_and_the_faults_are_gone(sound, spoilers, drop):
     expected, seen = [], set()
-    for children in entries(sound):
+    for children in entries(sound.replace("u:p@", "")):  # Credentials always go.
         loc = children[0][2]
         repeat, blocked = loc in seen, "/no/" in loc
         seen.add(loc)
