@@ -18,7 +18,7 @@ _W3C = re.compile(
     re.ASCII,
 )
 _FAULTLESS = re.compile(
-    r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d(?:\.\d++)?+(?:Z|[+-]\d\d:[0-5]\d)", re.ASCII
+    r"(?:\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d(?:\.\d++)?+(?:Z|[+-]\d\d:[0-5]\d)\n)++", re.ASCII
 ).fullmatch
 
 
@@ -36,7 +36,8 @@ def shifted(text: str, by: timedelta) -> str:
 def faultless_stamps(texts: list[str]) -> list[str] | None:
     """What `parse_w3c` gives for each text, several times faster; None if any has a fault."""
     times = [text if len(text) > 10 else f"{text}T00:00:00Z" for text in texts]
-    if not all(map(_FAULTLESS, times)):
+    lines = "\n".join(times) + "\n"
+    if not _FAULTLESS(lines) or lines.count("\n") != len(times):
         return None
     try:
         moments = list(map(datetime.astimezone, map(datetime.fromisoformat, times), repeat(UTC)))

@@ -1,8 +1,20 @@
 """A compact table of texts, for millions of URLs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from struct import Struct
 
 from xxhash import xxh3_128_digest
+
+_SLOT_AND_TAG = Struct(">H6x8s")
+_SLOTS = range(2**16)
+_FEW = 4096
+
+
+class _FewBuckets(dict[int, bytes]):
+    """Stands in for the list of all buckets, which is faster but takes half a megabyte."""
+
+    def __missing__(self, slot: int) -> bytes:
+        return b""
 
 
 class DigestTable:
@@ -13,8 +25,15 @@ class DigestTable:
     hash and the layout cannot change without a new version of that format.
     """
 
-    def __init__(self, buckets: dict[bytes, bytes] | None = None) -> None:
-        self.buckets = buckets or {}
+    def __init__(self, stored: dict[bytes, bytes] | None = None) -> None:
+        self._buckets: _FewBuckets | list[bytes] = _FewBuckets(
+            {int.from_bytes(slot): bucket for slot, bucket in (stored or {}).items()}
+        )
+
+    def stored(self) -> dict[bytes, bytes]:
+        buckets = self._buckets
+        pairs = buckets.items() if isinstance(buckets, dict) else enumerate(buckets)
+        return {slot.to_bytes(2): bucket for slot, bucket in pairs if bucket}
 
     def __contains__(self, text: str) -> bool:
         return self.get_all([text], 0)[0] is not None
@@ -25,29 +44,32 @@ class DigestTable:
 
     def add_all(self, texts: Iterable[str], values: Iterable[bytes]) -> list[tuple[int, bytes]]:
         """Store each new text with its value. For the others: the position and the older value."""
-        buckets, known = self.buckets, []
-        digests = map(xxh3_128_digest, map(str.encode, texts))
-        for position, (digest, value) in enumerate(zip(digests, values, strict=True)):
-            slot, tag = digest[:2], digest[8:]
-            bucket = buckets.get(slot, b"")
-            if (at := bucket.find(tag)) < 0:
-                buckets[slot] = bucket + (tag + value)
+        buckets, known = self._sized_buckets(), []
+        for position, ((slot, tag), value) in enumerate(zip(_keys(texts), values, strict=True)):
+            bucket, found, after = buckets[slot].partition(tag)
+            if found:
+                known.append((position, after[: len(value)]))
             else:
-                known.append((position, bucket[at + 8 : at + 8 + len(value)]))
+                buckets[slot] = bucket + (tag + value)
         return known
 
     def get_all(self, texts: Iterable[str], size: int) -> list[bytes | None]:
         """The value of each text, which is `size` bytes long, or None."""
-        bucket_of = self.buckets.get
-        values: list[bytes | None] = []
-        for digest in map(xxh3_128_digest, map(str.encode, texts)):
-            bucket = bucket_of(digest[:2], b"")
-            at = bucket.find(digest[8:]) + 8
-            values.append(bucket[at : at + size] if at >= 8 else None)
-        return values
+        buckets = self._sized_buckets()
+        parts = (buckets[slot].partition(tag) for slot, tag in _keys(texts))
+        return [after[:size] if found else None for _, found, after in parts]
 
     def put(self, text: str, value: bytes | None, size: int) -> None:
         """Change the value of a text that is there; with None, remove the text."""
-        digest = xxh3_128_digest(text.encode())
-        before, tag, after = self.buckets[digest[:2]].partition(digest[8:])
-        self.buckets[digest[:2]] = before + (b"" if value is None else tag + value) + after[size:]
+        ((slot, tag),) = _keys([text])
+        before, _, after = self._buckets[slot].partition(tag)
+        self._buckets[slot] = before + (b"" if value is None else tag + value) + after[size:]
+
+    def _sized_buckets(self) -> _FewBuckets | list[bytes]:
+        if isinstance(self._buckets, dict) and len(self._buckets) > _FEW:
+            self._buckets = [self._buckets.get(slot, b"") for slot in _SLOTS]
+        return self._buckets
+
+
+def _keys(texts: Iterable[str]) -> Iterator[tuple[int, bytes]]:
+    return _SLOT_AND_TAG.iter_unpack(b"".join(map(xxh3_128_digest, map(str.encode, texts))))

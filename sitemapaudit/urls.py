@@ -3,7 +3,6 @@
 import ipaddress
 import re
 from functools import cache, lru_cache
-from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urljoin
 
@@ -81,11 +80,16 @@ def is_absolute(url: str) -> bool:
     return found is not None and _origin(found[1].lower(), found[2][:300]) is not None
 
 
+def all_begin_with(urls: list[str], prefix: str) -> bool:
+    """If the first and the last in sorted order do, all do."""
+    return min(urls).startswith(prefix) and max(urls).startswith(prefix)
+
+
 def all_absolute(urls: list[str]) -> bool:
     """Quick for addresses that share their origin."""
     found = _AUTHORITY.match(urls[0])
-    alike = found and all(map(str.startswith, urls, repeat(f"{found[0]}/")))
-    return all(map(is_absolute, urls[:1] if alike else urls))
+    alike = found and all_begin_with(urls, f"{found[0]}/")
+    return is_absolute(urls[0]) if alike else all(map(is_absolute, urls))
 
 
 def target_of(url: str) -> str:

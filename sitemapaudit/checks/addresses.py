@@ -8,11 +8,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import repeat
 from typing import NamedTuple
 
 from sitemapaudit.robots.patterns import needs_normalising, normalise_path
-from sitemapaudit.urls import Address, parse_address, same_domain, target_of
+from sitemapaudit.urls import Address, all_begin_with, parse_address, same_domain, target_of
 
 MAX_URL_LENGTH = 2048
 
@@ -76,7 +75,7 @@ class Checked(NamedTuple):
 
 def check_addresses(urls: list[str], place: Place | None) -> Iterator[Checked]:
     authority = _authority(urls[0])
-    if all(map(str.startswith, urls, repeat(f"{authority}/"))) and authority:
+    if authority and all_begin_with(urls, f"{authority}/"):
         yield _check_group(authority, range(len(urls)), urls, place)
         return
     groups = defaultdict(list)
@@ -106,7 +105,7 @@ def _check_group(
             if fault.search(text):
                 hits = zip(positions, map(fault.search, paths), strict=True)
                 faults += [(at, code) for at, hit in hits if hit]
-    if address is None or "#" in text or min(paths)[:1] != "/" or max(paths)[:1] != "/":
+    if address is None or "#" in text or not all_begin_with(paths, "/"):
         paths = list(map(target_of, urls))
     if needs_normalising(text):
         paths = list(map(normalise_path, paths))

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import repeat
 from typing import NamedTuple
 
 from sitemapaudit.digests import DigestTable
-from sitemapaudit.urls import parse_address
+from sitemapaudit.urls import all_begin_with, parse_address
 
 _PARTS = re.compile(r"([A-Za-z]+://[^/?#]*)?([^?#]*)([^#]*)(.*)", re.DOTALL)
 _MAX_FORMS = 4096
@@ -55,11 +54,13 @@ class SeenUrls:
 
     def _keys_and_numbers(self, urls: list[str]) -> tuple[list[str], list[bytes]]:
         host, _, _, (origin, _, _) = _take_apart(urls[0])
-        text = "".join(urls)
-        alike = all(map(str.startswith, urls, repeat(f"{origin}/")))
+        text = "\n".join(urls) + "\n"
+        alike = all_begin_with(urls, f"{origin}/")
         if host and origin.endswith(host) and alike and "#" not in text and "/?" not in text:
             skip = len(origin) - len(host)
             bare, slashed = (self._number(_Form(origin, slash, "")) for slash in ("", "/"))
+            if "/\n" not in text:
+                return [url[skip:] for url in urls], [bare] * len(urls)
             ends = [-1 if url[-1] == "/" and "?" not in url else None for url in urls]
             keys = [url[skip:end] for url, end in zip(urls, ends, strict=True)]
             return keys, [slashed if end else bare for end in ends]

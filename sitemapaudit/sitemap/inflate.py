@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Literal
 
-CHUNK_BYTES = 32 * 1024
+CHUNK_BYTES = 96 * 1024
 _MAX_LAYERS = 3
 _MAX_MEMBERS = 100_000
 _GZIP = b"\x1f\x8b"

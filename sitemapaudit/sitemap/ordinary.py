@@ -20,7 +20,7 @@ _TEXT = r"[!-%'-;=?-~]++"  # Printable ASCII without & < >
 _ADDRESS = r"[!-;=?-~]++"  # With &
 # An extension with an @ may hold credentials, and is left to the reader that removes them.
 _VALUE = r"[!#-;=?A-~]++"
-_WORDS = r"[^<>@]++"
+_WORDS = r'[^<>@"]++'
 
 
 def _element(name: str, content: str) -> str:
@@ -44,8 +44,7 @@ _ENTRY = re.compile(
     + f"(?:</url>|(?P<extensions>(?:{_LINK}|{_IMAGE})++)</url>)"
 ).match
 _OTHER_REFERENCE = re.compile("&(?!amp;)").search
-# These two only pick the values out of what `_ENTRY` has vouched for.
-_LINKS = re.compile(r'<xhtml:link[^h]++href(lang)?="([^"]*+)"[^"]++"([^"]*+)').findall
+# This only picks the values out of what `_ENTRY` has vouched for.
 _IMAGES = re.compile(
     "<image:loc>([^<]*+)<[^<]++(?:<image:title>([^<]*+)<[^<]++)?(?:<image:caption>([^<]*+))?"
 ).findall
@@ -114,16 +113,20 @@ def _take_ordinary(
 def _read_extensions(text: str, undeclared: list[str]) -> Extensions | None:
     if undeclared and any(tag in text for tag in undeclared):
         return None
-    links, images = _LINKS(text), _IMAGES(text)
+    # Only links have quotes, six each.
+    pieces, images = text.split('"'), _IMAGES(text)
     if "&" in text:
         if _OTHER_REFERENCE(text):
             return None
-        links, images = ([[*map(_unescaped, row)] for row in rows] for rows in (links, images))
+        pieces, *images = ([*map(_unescaped, row)] for row in (pieces, *images))
+    links = zip(pieces[2::6], pieces[3::6], pieces[5::6], strict=True)
     return Extensions(
         images=[_captioned(row) if row[1] or row[2] else {"loc": row[0]} for row in images],
         alternates=[
-            {"hreflang": one, "href": other} if code_first else {"hreflang": other, "href": one}
-            for code_first, one, other in links
+            {"hreflang": one, "href": other}
+            if "lang" in first
+            else {"hreflang": other, "href": one}
+            for first, one, other in links
         ],
     )
 

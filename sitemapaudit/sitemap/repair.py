@@ -24,21 +24,9 @@ _UNFINISHED = re.compile(r"(?:&[#A-Za-z0-9]{0,32}|<[!\[A-Z-]{0,7})\Z")
 
 def repair(chunks: Iterable[str], faults: Faults, line: int) -> Iterator[str]:
     mender = _Mender(Quoter(faults, line))
-    for chunk in _without_controls(chunks, Quoter(faults, line)):
+    for chunk in chunks:
         yield mender.feed(chunk)
     yield mender.feed("", final=True)
-
-
-def _without_controls(chunks: Iterable[str], quoter: Quoter) -> Iterator[str]:
-    for chunk in chunks:
-        # Deleting bytes is several times faster than a search, and nearly every chunk is clean.
-        suspect = not chunk.isascii() or chunk.encode().translate(None, _NOT_CONTROL)
-        if suspect and _CONTROL.search(chunk):
-            quoter.report("xml_error", "control character", chunk, _CONTROL.finditer(chunk))
-            yield _CONTROL.sub("", chunk)
-        else:
-            yield chunk
-        quoter.advance(chunk)
 
 
 class _Mender:
@@ -50,7 +38,7 @@ class _Mender:
         self._closer: str | None = None
 
     def feed(self, chunk: str, *, final: bool = False) -> str:
-        text = self._held + chunk
+        text = self._without_controls(self._held + chunk)
         parts = []
         position = 0
         while True:
@@ -75,8 +63,16 @@ class _Mender:
         self._quoter.advance(text[:end])
         return "".join(parts)
 
+    def _without_controls(self, text: str) -> str:
+        # Deleting bytes is several times faster than a search, and nearly every chunk is clean.
+        suspect = not text.isascii() or text.encode().translate(None, _NOT_CONTROL)
+        if not suspect or not _CONTROL.search(text):
+            return text
+        self._quoter.report("xml_error", "control character", text, _CONTROL.finditer(text))
+        return _CONTROL.sub("", text)
+
     def _mend(self, text: str, start: int, end: int) -> str:
-        if not _UNUSUAL.search(text, start, end):
+        if text.find("&", start, end) < 0 or not _UNUSUAL.search(text, start, end):
             return text[start:end]
         references = list(_OTHER_REFERENCE.finditer(text, start, end))
         report = self._quoter.report

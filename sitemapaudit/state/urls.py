@@ -66,7 +66,7 @@ class KnownUrls:
         self._pack_loose()
         if self._live.count(0) > len(self._live) // 2:
             self._renumber()
-        write_member(target, "index", msgspec.msgpack.encode(self._index.buckets))
+        write_member(target, "index", msgspec.msgpack.encode(self._index.stored()))
         write_member(target, "live", bytes(self._live), deflate=True)
         for number, (_, read) in enumerate(self._blocks()):
             write_member(target, f"urls/{number}", read())

@@ -30,7 +30,9 @@ _extension = st.sampled_from(
 )  # fmt: skip
 
 
-_words = st.sampled_from(["a", " é &amp;amp; b\n", " ", "", "a &lt; b", "a&#38;b", "http://u:p@h/"])
+_words = st.sampled_from(
+    ["a", " é &amp;amp; b\n", " ", "", "a &lt; b", "a&#38;b", '"a"', "http://u:p@h/"]
+)
 _ordinary_extension = st.one_of(
     st.builds(
         '<xhtml:link rel="alternate"{} {}{}/>'.format,
