@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make lock"
 
-.PHONY: run test setup chromium docs bench lock
+.PHONY: run test setup chromium docs bench bench-scale lock
 
 ## Audit the demo site, or real ones: make run URLS=example.com
 run: .venv/.installed
@@ -31,8 +31,13 @@ chromium:
 docs: setup
 	$(BIN)/python -m tools.generate
 
+## Beside the peers: make bench ARGS="plain --rounds 1"
 bench: setup .venv/peers/.installed
 	$(BIN)/python -m benchmarks.speed --peer-python .venv/peers/bin/python $(ARGS)
+
+## A large state, 10,000 sites, and small sites beside a large one.
+bench-scale: setup
+	$(BIN)/python -m benchmarks.scale $(ARGS)
 
 ## Pin the dependencies anew. It needs uv.
 lock:

@@ -43,6 +43,19 @@ def median(runs: Sequence[Measured]) -> Measured:
     return Measured(*map(statistics.median, zip(*runs, strict=True)))
 
 
+class Table:
+    """Prints medians in Markdown, a row at a time."""
+
+    def __init__(self, ratio_heading: str) -> None:
+        print(f"| Run | Seconds | Range | {ratio_heading} | Peak MB |\n{'| --- ' * 5}|")
+
+    def add(self, name: str, runs: Sequence[Measured], baseline: float | None) -> None:
+        seconds, megabytes = median(runs)
+        spread = f"{min(runs).seconds:.1f} to {max(runs).seconds:.1f}"
+        ratio = f"{seconds / baseline:.2f}" if baseline else ""
+        print(f"| {name} | {seconds:.1f} | {spread} | {ratio} | {megabytes:.0f} |", flush=True)
+
+
 def crawl_command(output: Path, **options: object) -> list[str]:
     """Every check is on. The throttle is at its fastest, since the peers have none."""
     options = {"allowPrivateHosts": True, "requestsPerSecond": 5, **options}

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.fleet import serving_fleet
-from benchmarks.measure import Measured, count_records, crawl_command, measure, median
+from benchmarks.measure import Measured, Table, count_records, crawl_command, measure, median
 from benchmarks.server import serving
 from benchmarks.workloads import SMALL_SITE_URLS, WORKLOADS
 
@@ -71,19 +71,15 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
 
-    print("| Run | Seconds | Ratio to the baseline | Peak MB |\n|---|---|---|---|")
+    table = Table("Ratio to the baseline")
     for benchmark in arguments.benchmarks:
         runs = defaultdict(list)
         with tempfile.TemporaryDirectory() as folder:
             for name, result in _BENCHMARKS[benchmark](Path(folder), arguments.rounds):
                 runs[name].append(result)
-        medians = {name: median(results) for name, results in runs.items()}
-        baseline = next(iter(medians.values())).seconds
-        for name, (seconds, megabytes) in medians.items():
-            print(
-                f"| {name} | {seconds:.1f} | {seconds / baseline:.2f} | {megabytes:.0f} |",
-                flush=True,
-            )
+        baseline = median(next(iter(runs.values()))).seconds
+        for name, results in runs.items():
+            table.add(name, results, baseline)
 
 
 if __name__ == "__main__":

@@ -1,21 +1,23 @@
 """Run this project and its peers in turn on each workload, and print medians and ratios."""
 
 import argparse
+import contextlib
+import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.measure import ROOT, Measured, count_records, crawl_command, measure, median
+from benchmarks.measure import ROOT, Measured, Table, count_records, crawl_command, measure, median
 from benchmarks.peers import PEERS
 from benchmarks.server import serving
 from benchmarks.workloads import WORKLOADS
 
 _CONTENDERS = {
-    "plain": ("jsonl", "csv", "parquet", *PEERS),
-    "rich": ("jsonl", *PEERS),
-    "one-file": ("jsonl", *PEERS),
     "plain-100k": ("jsonl",),
     "many-rules": ("jsonl",),
+    "plain": ("jsonl", "parquet", "csv", *PEERS),
+    "rich": ("jsonl", *PEERS),
+    "one-file": ("jsonl", *PEERS),
 }
 
 
@@ -42,23 +44,23 @@ def main() -> None:
     parser.add_argument("--peer-python", help="a Python that has the peers; without it, no peers")
     arguments = parser.parse_args()
 
-    print(
-        "| Workload | Run | Seconds | Ratio to the faster peer | Peak MB |\n|---|---|---|---|---|"
-    )
-    for workload in arguments.workloads:
-        names = [n for n in _CONTENDERS[workload] if arguments.peer_python or n not in PEERS]
-        runs = defaultdict(list)
-        with serving(workload) as origin:
-            for name in names * arguments.rounds:
-                runs[name].append(run_once(name, workload, origin, arguments.peer_python))
-        medians = {name: median(results) for name, results in runs.items()}
-        best = min((medians[name].seconds for name in names if name in PEERS), default=None)
-        for name, (seconds, megabytes) in medians.items():
+    runs: dict[str, dict[str, list[Measured]]] = defaultdict(lambda: defaultdict(list))
+    with contextlib.ExitStack() as servers:
+        origins = {name: servers.enter_context(serving(name)) for name in arguments.workloads}
+        # Each round has every run, so that a slow spell of the machine does not fall on one alone.
+        for workload in arguments.workloads * arguments.rounds:
+            for name in _CONTENDERS[workload]:
+                if arguments.peer_python or name not in PEERS:
+                    result = run_once(name, workload, origins[workload], arguments.peer_python)
+                    runs[workload][name].append(result)
+                    print(f"{workload}, {name}: {result.seconds:.1f} s", file=sys.stderr)
+
+    table = Table("Ratio to the faster peer")
+    for workload, by_name in runs.items():
+        peers = [median(results).seconds for name, results in by_name.items() if name in PEERS]
+        for name, results in by_name.items():
             label = name if name in PEERS else f"sitemapaudit to .{name}"
-            ratio = f"{seconds / best:.2f}" if best else ""
-            print(
-                f"| {workload} | {label} | {seconds:.1f} | {ratio} | {megabytes:.0f} |", flush=True
-            )
+            table.add(f"{workload}: {label}", results, min(peers, default=None))
 
 
 if __name__ == "__main__":

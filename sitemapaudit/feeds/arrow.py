@@ -1,18 +1,18 @@
 """The Arrow schema of the records, and groups of records as Arrow tables."""
 
-import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 from typing import Any
 
 import msgspec
 import pyarrow as pa
-import pyarrow.json
 from msgspec import inspect
 
 from sitemapaudit.dates import stamp
-from sitemapaudit.feeds.json import encode, encode_lines
+from sitemapaudit.feeds.columns import columns_of
+from sitemapaudit.feeds.json import encode
 from sitemapaudit.feeds.schema import column_types
 from sitemapaudit.items import UrlItem
 
@@ -21,6 +21,9 @@ OTHER = "other"
 
 _Convert = Callable[[Any], Any]
 _TIMESTAMP = pa.timestamp("ms", "UTC")
+_EXTENSIONS = ("images", "videos", "news")
+_PLAIN_ROW_BYTES = 250
+_LEAST_BATCH = 300
 _SCALARS = {
     inspect.StrType: pa.string(),
     inspect.LiteralType: pa.string(),
@@ -78,36 +81,53 @@ def _columns() -> dict[str, tuple[pa.DataType, _Convert]]:
     return {name: _column(kind) for name, kind in column_types().items()}
 
 
-def _fitted(item: UrlItem) -> dict[str, Any]:
-    values = item.to_dict()
-    for name in ("images", "videos", "news"):
-        values[name] = values[name] and _columns()[name][1](values[name])
-    return values
+def _array(name: str, pieces: list[Sequence[Any]], sizes: tuple[int, ...]) -> pa.Array:
+    """One column of URL records, from its piece in each batch."""
+    arrow, convert = _columns()[name]
+    plain = msgspec.to_builtins(list(chain.from_iterable(pieces)))
+    if name in _EXTENSIONS:
+        plain = [value and convert(value) for value in plain]
+    array = pa.array(plain, pa.string() if arrow == _TIMESTAMP else arrow).cast(arrow)
+    lengths = tuple(map(len, pieces))
+    return array if lengths == sizes else array.take(_positions(lengths, sizes))
+
+
+@lru_cache(maxsize=4)
+def _positions(lengths: tuple[int, ...], sizes: tuple[int, ...]) -> pa.Array:
+    """Where each row's value is, when a piece of one value stands for its whole batch."""
+    positions: list[int] = []
+    start = 0
+    for length, size in zip(lengths, sizes, strict=True):
+        positions += range(start, start + size) if length == size else [start] * size
+        start += length
+    return pa.array(positions, pa.int32())
 
 
 class RowGroup:
     """Rows in their order of arrival.
 
-    URL records are collected as JSON, which Arrow parses many times faster than it converts
-    Python objects. The rest are converted, since that parser has no maps.
+    URL records are collected by column, which Arrow converts many times faster than rows.
     """
 
     def __init__(self, names: list[str]) -> None:
         self._columns = {name: _columns().get(name, (pa.string(), _as_text)) for name in names}
         self.schema = pa.schema([(name, arrow) for name, (arrow, _) in self._columns.items()])
-        url_columns = column_types(UrlItem)
-        self._url_schema = pa.schema([field for field in self.schema if field.name in url_columns])
-        self._lines: list[bytes] = []
+        self._loose: list[UrlItem] = []
+        self._batches: list[dict[str, Sequence[Any]]] = []
+        self._sizes: list[int] = []
         self._url_count = 0
         self._rows: dict[int, dict[str, Any]] = {}
         self.size = 0
         """About the bytes that are held."""
 
     def add_urls(self, items: list[UrlItem]) -> None:
-        lines = encode_lines([_fitted(i) if i.images or i.videos or i.news else i for i in items])
-        self._lines.append(lines)
+        self._loose += items
+        if len(self._loose) >= _LEAST_BATCH:
+            self._batch_loose()
         self._url_count += len(items)
-        self.size += len(lines)
+        # A very long address or date is an issue, so only these can be large.
+        others = [i for i in items if i.issues or i.images or i.videos or i.news or i.alternates]
+        self.size += _PLAIN_ROW_BYTES * len(items) + 3 * len(encode(others))
 
     def add(self, values: dict[str, Any]) -> None:
         row = {
@@ -120,8 +140,8 @@ class RowGroup:
 
     def table(self) -> pa.Table:
         table = pa.Table.from_pylist(list(self._rows.values()), self.schema)
-        if self._lines:
-            urls = self._parse_urls()
+        if self._url_count:
+            urls = self._url_table()
             pieces: list[pa.Table] = []
             used = 0
             for number, position in enumerate(self._rows):
@@ -130,16 +150,19 @@ class RowGroup:
             table = pa.concat_tables([*pieces, urls.slice(used)])
         return table
 
-    def _parse_urls(self) -> pa.Table:
-        data, count = b"".join(self._lines), self._url_count
-        parsed = pyarrow.json.read_json(
-            io.BytesIO(data),
-            pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
-            pyarrow.json.ParseOptions(self._url_schema, unexpected_field_behavior="ignore"),
-        )
+    def _batch_loose(self) -> None:
+        if items := self._loose:
+            self._batches.append(columns_of(items))
+            self._sizes.append(len(items))
+            self._loose = []
+
+    def _url_table(self) -> pa.Table:
+        self._batch_loose()
         columns = [
-            parsed[field.name] if field.name in parsed.schema.names else pa.nulls(count, field.type)
-            for field in self.schema
+            _array(name, [batch[name] for batch in self._batches], tuple(self._sizes))
+            if name in self._batches[0]
+            else pa.nulls(self._url_count, arrow)
+            for name, (arrow, _) in self._columns.items()
         ]
         return pa.Table.from_arrays(columns, schema=self.schema)
 

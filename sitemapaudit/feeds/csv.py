@@ -4,13 +4,12 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 from types import NoneType
 from typing import Any
 
-from msgspec.structs import astuple
-
+from sitemapaudit.feeds.columns import columns_of
 from sitemapaudit.feeds.json import encode, encode_lines
 from sitemapaudit.feeds.rows import FixedColumnsExporter
 from sitemapaudit.items import UrlItem
@@ -48,11 +47,7 @@ class CsvExporter(FixedColumnsExporter):
         self._write([[cell(values.get(name)) for name in self.columns]])
 
     def export_item_batch(self, items: list[UrlItem]) -> None:
-        """A column at a time, since most hold the same value all the way down."""
-        by_field = zip(
-            UrlItem.__struct_encode_fields__, zip(*map(astuple, items), strict=True), strict=True
-        )
-        values = {"type": ("url",), **dict(by_field)}
+        values = columns_of(items)
         columns = [_cells(values.get(name, (None,))) for name in self.columns]
         if self._kwargs or len(columns) == 1:
             rows = zip(
@@ -75,9 +70,9 @@ class CsvExporter(FixedColumnsExporter):
         self.file.write(self._encoder.encode(text.getvalue()))
 
 
-def _cells(values: tuple[Any, ...]) -> str | list[str]:
+def _cells(values: Sequence[Any]) -> str | list[str]:
     """The cells of a column, or its one cell if they are all the same."""
-    if values[0] == values[-1] and values.count(values[0]) == len(values):
+    if len(values) == 1:
         return cell(values[0])
     kinds = set(map(type, values))
     if str not in kinds:

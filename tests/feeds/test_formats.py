@@ -7,8 +7,10 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
+from sitemapaudit.feeds.arrow import RowGroup, exported_rows
 from sitemapaudit.feeds.csv import cell
 from sitemapaudit.feeds.schema import column_types
+from sitemapaudit.items import RobotsRule, UrlItem
 from tests.support.crawling import crawl, crawl_command, finish, start
 from tests.support.documents import LLMS, extension, link, pages, robots, site, url
 from tests.support.servers import Server
@@ -125,3 +127,18 @@ def test_a_full_disk_is_exit_1_and_leaves_the_old_file(serve, tmp_path, name):
     ended = finish(start(command, tmp_path, preexec_fn=tiny_disk), tmp_path)
     assert (ended.code, f"Not stored: {name}" in ended.log) == (1, True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("batch", [1, 250, 400])
+def test_parquet_columns_that_vary_only_in_places_keep_every_value(batch):
+    stamp = "2024-03-01T00:00:00.000Z"
+    items = [
+        UrlItem("s", "s", f"/{n}", stamp, None, None, None, f"f{n // 800}", n, "xml", stamp)
+        for n in range(1601)
+    ]
+    items[500].issues, items[500].robots_rule = ["has_fragment"], RobotsRule("Disallow: /", 2)
+    items[-1].lastmod, items[-1].alternates = None, [{"hreflang": "de", "href": "/de"}]
+    group = RowGroup(list(column_types(UrlItem)))
+    for at in range(0, len(items), batch):
+        group.add_urls(items[at : at + batch])
+    assert exported_rows(group.table()) == [item.to_dict() for item in items]
