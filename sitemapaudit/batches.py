@@ -5,6 +5,8 @@ from typing import Any, cast
 
 from sitemapaudit.items import UrlItem
 
+MAX_BATCH = 400
+
 
 class UrlBatch(list[UrlItem]):
     """Consecutive records of one file."""
@@ -17,11 +19,14 @@ def without(items: list[UrlItem], dropped: list[UrlItem]) -> list[UrlItem]:
 
 
 def batch_twin(method: Callable[..., Any]) -> Callable[..., Any] | None:
-    """The `_batch` twin of a bound method, unless a subclass overrides only the method itself."""
+    """The `_batch` twin of one of the project's bound methods, unless a subclass overrides it.
+
+    Other people's methods of such a name are their own business.
+    """
     owner, name = getattr(method, "__self__", None), getattr(method, "__name__", "")
     for kind in type(owner).__mro__:
-        if f"{name}_batch" in vars(kind):
-            return cast("Callable[..., Any]", getattr(owner, f"{name}_batch"))
+        if f"{name}_batch" in vars(kind) and kind.__module__.startswith("sitemapaudit."):
+            return cast("Callable[..., Any]", vars(kind)[f"{name}_batch"].__get__(owner))
         if name in vars(kind):
             break
     return None

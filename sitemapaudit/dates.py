@@ -34,7 +34,7 @@ def shifted(text: str, by: timedelta) -> str:
 
 
 def faultless_stamps(texts: list[str]) -> list[str] | None:
-    """What `parse_w3c` gives for each text, several times faster; None if any has a fault."""
+    """What `parse_w3c` gives for each text, several times faster; None unless all are plain."""
     times = [text if len(text) > 10 else f"{text}T00:00:00Z" for text in texts]
     lines = "\n".join(times) + "\n"
     if not _FAULTLESS(lines) or lines.count("\n") != len(times):

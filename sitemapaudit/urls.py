@@ -81,7 +81,7 @@ def is_absolute(url: str) -> bool:
 
 
 def all_begin_with(urls: list[str], prefix: str) -> bool:
-    """If the first and the last in sorted order do, all do."""
+    """Of one or more. If the first and the last in sorted order do, all do."""
     return min(urls).startswith(prefix) and max(urls).startswith(prefix)
 
 

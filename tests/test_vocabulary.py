@@ -1,5 +1,6 @@
 """Dates, globs, entries and the pure part of the address guard."""
 
+import io
 import re
 from datetime import UTC, datetime
 
@@ -7,9 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sitemapaudit.batches import batch_twin
 from sitemapaudit.crawl.throttle import pause_secs
 from sitemapaudit.dates import faultless_stamps, parse_w3c
 from sitemapaudit.discovery.entries import distinct_entries, read_entry
+from sitemapaudit.feeds.json import JsonLinesExporter
 from sitemapaudit.globs import UrlFilter
 from sitemapaudit.guard import is_public
 from sitemapaudit.text import strip_credentials
@@ -146,3 +149,14 @@ def test_retry_after(header, seconds):
 )
 def test_credentials(text, safe):
     assert strip_credentials(text) == safe
+
+
+def test_a_users_method_is_not_taken_for_a_batch_twin():
+    class Buffering:
+        def process_item(self, item): ...
+
+        def process_item_batch(self): ...
+
+    ours = JsonLinesExporter(io.BytesIO())
+    assert batch_twin(Buffering().process_item) is None
+    assert batch_twin(ours.export_item) == ours.export_item_batch

@@ -5,7 +5,7 @@ from itertools import groupby, repeat
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from sitemapaudit.batches import UrlBatch
+from sitemapaudit.batches import MAX_BATCH, UrlBatch
 from sitemapaudit.checks.addresses import Place, check_addresses
 from sitemapaudit.checks.ledger import is_retryable
 from sitemapaudit.checks.values import CHANGEFREQS, decimal_within
@@ -24,7 +24,6 @@ MAX_NEWS = 1000
 MAX_LEVELS = 5
 """How far below the first file an index's children are followed."""
 
-_BATCH = 400
 _SAMPLES = 3
 _LONGEST_SHOWN = 4096
 _FORMATS: dict[FileType | None, SourceFormat] = {"rss": "rss", "atom": "atom", "text": "text"}
@@ -86,7 +85,7 @@ class Listing:
         for _, run in groupby(chunk, attrgetter("is_sitemap")):
             entries = list(run)
             while entries:
-                size = int(min(max(self._audit.selection.reach, 1), _BATCH))
+                size = int(min(max(self._audit.selection.reach, 1), MAX_BATCH))
                 yield entries[:size]
                 entries = entries[size:]
 

@@ -6,11 +6,11 @@ from typing import Literal, Protocol
 
 from sitemapaudit.checks.ledger import FileLedger
 from sitemapaudit.checks.listing import Listing
+from sitemapaudit.checks.rulings import Judges
 from sitemapaudit.checks.seen import SeenUrls
 from sitemapaudit.checks.selection import Selection, Wanted, Withheld
 from sitemapaudit.checks.stops import Stop
 from sitemapaudit.checks.validation import Validator
-from sitemapaudit.checks.verdicts import Judges
 from sitemapaudit.findings import Faults
 from sitemapaudit.items import (
     Discovery,

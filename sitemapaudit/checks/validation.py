@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from sitemapaudit.checks.addresses import Checked, check_addresses
 from sitemapaudit.checks.extensions import check_extensions
 from sitemapaudit.checks.listing import Listing
-from sitemapaudit.checks.verdicts import Judge, Judges
+from sitemapaudit.checks.rulings import Judge, Judges
 from sitemapaudit.dates import shifted
 from sitemapaudit.findings import MAX_EXAMPLES, Faults
 from sitemapaudit.items import LastmodStats, UrlItem

@@ -2,7 +2,7 @@
 
 Scrapy's own route costs many times what reading and checking a URL does, and lets one item
 overtake another. Here a pipeline or a signal receiver gets one ordinary item at a time, as in
-Scrapy. If its method has a twin whose name ends in `_batch`, that gets a list of URL records.
+Scrapy. The project's own have twins whose names end in `_batch`, which get lists of URL records.
 
 This is the only module that uses the engine's internals, and why Scrapy's minor version is pinned.
 """

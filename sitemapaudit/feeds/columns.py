@@ -7,10 +7,16 @@ from msgspec.structs import astuple
 
 from sitemapaudit.items import UrlItem
 
+Row = tuple[Any, ...]
 
-def columns_of(items: list[UrlItem]) -> dict[str, Sequence[Any]]:
+
+def rows_of(items: list[UrlItem]) -> list[Row]:
+    return list(map(astuple, items))
+
+
+def columns_of(rows: list[Row]) -> dict[str, Sequence[Any]]:
     """Under their exported names. A column whose values are all the same has just one."""
-    values = zip(*map(astuple, items), strict=True)
+    values = zip(*rows, strict=True)
     columns = zip(UrlItem.__struct_encode_fields__, map(_shortened, values), strict=True)
     return {"type": (UrlItem.type,), **dict(columns)}
 

@@ -9,7 +9,7 @@ from itertools import repeat
 from types import NoneType
 from typing import Any
 
-from sitemapaudit.feeds.columns import columns_of
+from sitemapaudit.feeds.columns import columns_of, rows_of
 from sitemapaudit.feeds.json import encode, encode_lines
 from sitemapaudit.feeds.rows import FixedColumnsExporter
 from sitemapaudit.items import UrlItem
@@ -47,7 +47,7 @@ class CsvExporter(FixedColumnsExporter):
         self._write([[cell(values.get(name)) for name in self.columns]])
 
     def export_item_batch(self, items: list[UrlItem]) -> None:
-        values = columns_of(items)
+        values = columns_of(rows_of(items))
         columns = [_cells(values.get(name, (None,))) for name in self.columns]
         if self._kwargs or len(columns) == 1:
             rows = zip(

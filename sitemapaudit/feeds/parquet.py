@@ -7,9 +7,9 @@ from sitemapaudit.feeds.rows import FixedColumnsExporter
 from sitemapaudit.items import UrlItem
 
 if TYPE_CHECKING:
-    from sitemapaudit.feeds.arrow import RowGroup
+    from sitemapaudit.feeds.rowgroup import RowGroup
 
-_ROW_GROUP_BYTES = 8 * 1024 * 1024
+_ROW_GROUP_BYTES = 12 * 1024 * 1024
 
 
 class ParquetExporter(FixedColumnsExporter):
@@ -20,7 +20,7 @@ class ParquetExporter(FixedColumnsExporter):
         import pyarrow as pa
         from pyarrow.parquet import ParquetWriter
 
-        from sitemapaudit.feeds.arrow import RowGroup
+        from sitemapaudit.feeds.rowgroup import RowGroup
 
         self._group = RowGroup(list(self.columns))
         fields = [field.with_name(self.columns[field.name]) for field in self._group.schema]

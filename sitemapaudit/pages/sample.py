@@ -12,7 +12,7 @@ def ticket(item: UrlItem) -> int:
     return xxh3_64_intdigest(item.url.encode())
 
 
-class Sample:
+class PageSample:
     """Every file's lowest ticket is taken first, then every file's second lowest, and so on.
 
     A ticket depends on the URL alone, so a new page displaces at most one of the sample.

@@ -16,7 +16,7 @@ from sitemapaudit.checks.stops import Stop
 from sitemapaudit.discovery.steps import Steps
 from sitemapaudit.items import UrlItem, url_item_from
 from sitemapaudit.pages.checker import PageChecker
-from sitemapaudit.pages.sample import Sample, ticket
+from sitemapaudit.pages.sample import PageSample, ticket
 from sitemapaudit.urls import Address, parse_address
 
 
@@ -27,7 +27,7 @@ class PageStage:
         self._audit = audit
         self._checker = checker
         self._polite = polite
-        self._sample = None if size == "all" else Sample(size)
+        self._sample = None if size == "all" else PageSample(size)
         selection = audit.selection
         # With onlyNew, unchanged URLs take up no room, so a limit may be far off.
         self._reach = (

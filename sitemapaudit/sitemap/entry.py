@@ -36,7 +36,8 @@ class Entry(msgspec.Struct, gc=False):
         """The line of the entry's `number`th child of that name. Worked out only for faults."""
         source = self.source
         if isinstance(source, Node):
-            lines = [child.line for child in source.children if child.name.key == element]
+            named = [child for child in source.children if child.name.key == element]
+            lines = [child.line for child in [c for c in named if c.extension_kind] or named]
             return lines[number] if number < len(lines) else self.line
         if source is None:
             return self.line

@@ -16,14 +16,8 @@ _GROUPS = frozenset(("publication", "tvshow"))
 
 def read_extension(node: Node, entry: Entry, faults: Faults) -> bool:
     """Add `node` to `entry` if it is an extension that is known."""
-    kind = node.name.key
-    attributes = node.attributes
-    if kind == "link":
-        if "hreflang" not in attributes:
-            return False
-        if attributes.get("rel", "alternate").strip().lower() != "alternate":
-            return False
-    elif kind != node.name.extension:
+    kind, attributes = node.extension_kind, node.attributes
+    if kind is None:
         return False
     extensions = entry.extensions = entry.extensions or Extensions()
     if kind == "link":

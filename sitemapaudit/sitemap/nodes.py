@@ -78,3 +78,12 @@ class Node(msgspec.Struct, gc=False):
 
     def all_text(self) -> str:
         return self.text + "".join(child.all_text() + child.tail for child in self.children)
+
+    @property
+    def extension_kind(self) -> str | None:
+        """`link` for a link to the page in some language; `image` for `image:image`, and so on."""
+        key, attributes = self.name.key, self.attributes
+        if key == "link":
+            relation = attributes.get("rel", "alternate").strip().lower()
+            return key if "hreflang" in attributes and relation == "alternate" else None
+        return key if key == self.name.extension else None

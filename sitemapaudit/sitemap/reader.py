@@ -15,9 +15,9 @@ from sitemapaudit.sitemap.entry import Entry
 from sitemapaudit.sitemap.feed import FeedDocument
 from sitemapaudit.sitemap.inflate import Inflater
 from sitemapaudit.sitemap.nodes import Node
-from sitemapaudit.sitemap.ordinary import cut_at_entries, feed_with_shortcut
 from sitemapaudit.sitemap.plain import read_text
 from sitemapaudit.sitemap.repair import repair
+from sitemapaudit.sitemap.shortcut import cut_at_entries, feed_with_shortcut
 from sitemapaudit.sitemap.sniff import sniff
 from sitemapaudit.sitemap.tree import BreakError, Document, TreeParser
 from sitemapaudit.sitemap.urlset import SitemapDocument

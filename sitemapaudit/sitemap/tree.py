@@ -20,6 +20,7 @@ MAX_ENTRY_ELEMENTS = 50_000
 MAX_ENTRY_BYTES = 2 * 1024 * 1024
 """Also the most for one tag or comment."""
 
+_QUOTABLE = 400
 _DECLARATION = re.compile(r"xmlns(?::[^\W\d][^:]*)?").fullmatch
 _ENDS_EARLY = {
     expat.errors.codes[message]
@@ -68,7 +69,7 @@ class TreeParser:
         self._stray = ""
         self._fed = 0
         self._recent = b""
-        self.skipped_lines = line - 1
+        self._skipped_lines = line - 1
         """Lines of the file that expat was not shown."""
         self.root_end: int | None = None
 
@@ -83,7 +84,7 @@ class TreeParser:
 
     @property
     def line(self) -> int:
-        return self._expat.CurrentLineNumber + self.skipped_lines
+        return self._expat.CurrentLineNumber + self._skipped_lines
 
     def root_after_entry(self, end_tag: bytes) -> Node | None:
         """The root, if the last bytes fed were this end tag, of an entry directly inside it."""
@@ -97,13 +98,18 @@ class TreeParser:
 
     def feed(self, text: str, *, final: bool = False) -> None:
         data = text.encode()
-        self._recent = self._recent[-400:] + data
+        self._recent = self._recent[-_QUOTABLE:] + data
         self._fed += len(data)
         try:
             self._expat.Parse(data, final)
         except expat.ExpatError as error:
             raise self._explained(error) from None
         self._keep_within_limits()
+
+    def skip(self, text: str, lines: int) -> None:
+        """Pass over whole entries. Their end may yet be quoted."""
+        self._skipped_lines += lines
+        self._recent = self._recent[-_QUOTABLE:] + text[-_QUOTABLE:].encode()
 
     def close(self) -> None:
         """Let go of expat, whose handlers keep this object alive."""
@@ -118,7 +124,7 @@ class TreeParser:
             if ":" in attribute or attribute == "xmlns":
                 namespaces = self._declare(namespaces, attributes)
                 break
-        line = self._expat.CurrentLineNumber + self.skipped_lines
+        line = self._expat.CurrentLineNumber + self._skipped_lines
         node = Node(namespaces[written], attributes, line, namespaces)
         if node.name.namespace is None:
             self._faults.add("xml_error", line, f"undeclared prefix: <{written}>")
@@ -213,7 +219,7 @@ class TreeParser:
         at = self._expat.ErrorByteIndex - (self._fed - len(self._recent))
         text = self._recent.decode("utf-8", "replace")
         position = len(self._recent[: max(at, 0)].decode("utf-8", "replace"))
-        line = error.lineno + self.skipped_lines
+        line = error.lineno + self._skipped_lines
         if error.code in _ENDS_EARLY:
             reason = f"the file breaks off: {quote(text, len(text.rstrip()))}"
             return BreakError("xml_error", line, reason, "truncated")

@@ -13,6 +13,7 @@ from zipfile import ZipFile
 import msgspec
 from xxhash import xxh3_64_digest
 
+from sitemapaudit.batches import MAX_BATCH
 from sitemapaudit.digests import DigestTable
 from sitemapaudit.items import UrlItem
 from sitemapaudit.state.archive import Archive, write_member
@@ -115,5 +116,5 @@ def _texts(blocks: list[tuple[int, Callable[[], bytes]]], flags: bytearray) -> I
     for size, read in blocks:
         if 1 in (own := flags[start : start + size]):
             urls = list(compress(zlib.decompress(read()).decode().split("\0"), own))
-            yield from (urls[at : at + 400] for at in range(0, len(urls), 400))
+            yield from (urls[at : at + MAX_BATCH] for at in range(0, len(urls), MAX_BATCH))
         start += size

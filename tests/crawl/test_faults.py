@@ -19,6 +19,7 @@ def test_every_fault_is_named_and_nothing_leaks(serve, tmp_path):
         servers,
         env={"TMPDIR": str(temporary), "PYTHONWARNINGS": "always::ResourceWarning"},
         settings={"EXTENSIONS": {"tests.support.plugins.LeftOpen": 0}},
+        patience=120 + SITES,
         checkLlmsTxt=False,
         timeoutSecs=1,
     )

@@ -1,19 +1,22 @@
 import csv
 import json
 import resource
-from datetime import datetime
+from datetime import date, datetime
 
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from sitemapaudit.feeds.arrow import RowGroup, exported_rows
+from sitemapaudit.feeds.arrow import exported_rows
 from sitemapaudit.feeds.csv import cell
+from sitemapaudit.feeds.rowgroup import RowGroup
 from sitemapaudit.feeds.schema import column_types
 from sitemapaudit.items import RobotsRule, UrlItem
 from tests.support.crawling import crawl, crawl_command, finish, start
 from tests.support.documents import LLMS, extension, link, pages, robots, site, url
 from tests.support.servers import Server
+
+STAMP = "2024-03-01T00:00:00.000Z"
 
 RICH = url(
     '/a,"b"',
@@ -129,16 +132,56 @@ def test_a_full_disk_is_exit_1_and_leaves_the_old_file(serve, tmp_path, name):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
+def url_items(count):
+    return [
+        UrlItem("s", "s", f"/{n}", STAMP, None, None, None, f"f{n // 800}", n, "xml", STAMP)
+        for n in range(count)
+    ]
+
+
+def grouped(items):
+    group = RowGroup(list(column_types(UrlItem)))
+    group.add_urls(items)
+    return group
+
+
 @pytest.mark.parametrize("batch", [1, 250, 400])
 def test_parquet_columns_that_vary_only_in_places_keep_every_value(batch):
-    stamp = "2024-03-01T00:00:00.000Z"
-    items = [
-        UrlItem("s", "s", f"/{n}", stamp, None, None, None, f"f{n // 800}", n, "xml", stamp)
-        for n in range(1601)
-    ]
+    items = url_items(1601)
     items[500].issues, items[500].robots_rule = ["has_fragment"], RobotsRule("Disallow: /", 2)
     items[-1].lastmod, items[-1].alternates = None, [{"hreflang": "de", "href": "/de"}]
     group = RowGroup(list(column_types(UrlItem)))
     for at in range(0, len(items), batch):
         group.add_urls(items[at : at + batch])
     assert exported_rows(group.table()) == [item.to_dict() for item in items]
+
+
+@pytest.mark.parametrize("count", [1, 400])
+def test_parquet_keeps_a_record_as_it_was_when_it_was_exported(count):
+    items = url_items(count)
+    group = grouped(items)
+    items[0].url = "changed"
+    items[0].issues.append("late")
+    assert exported_rows(group.table()) == [item.to_dict() for item in url_items(count)]
+
+
+@pytest.mark.parametrize("value", ["2024-03-01", date(2024, 3, 1), "2024-03-01T00:00:00"])
+def test_parquet_takes_the_dates_that_a_pipeline_may_set(value):
+    items = url_items(2)
+    items[0].lastmod = value
+    assert [row["lastmod"] for row in exported_rows(grouped(items).table())] == [STAMP] * 2
+
+
+@pytest.mark.parametrize(("name", "value"), [("issues", "abc"), ("line", 1.5), ("priority", True)])
+def test_parquet_refuses_a_value_that_it_would_alter(name, value):
+    (item,) = url_items(1)
+    setattr(item, name, value)
+    with pytest.raises(TypeError, match=name):
+        grouped([item]).table()
+
+
+def test_long_values_count_towards_a_row_group_even_if_they_repeat():
+    items = url_items(200)
+    for item in items:
+        item.lastmod_raw = "0" * 10_000
+    assert grouped(items).size > 200 * 10_000

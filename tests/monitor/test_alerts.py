@@ -1,10 +1,13 @@
 """Three nights of many sites. Each alert has a site that raises it and one that stays quiet."""
 
+import asyncio
 import json
+import shutil
 from collections import defaultdict
 
 import pytest
 
+from sitemapaudit.monitor.webhook import Webhook
 from tests.support.crawling import cli, crawl
 from tests.support.documents import LLMS, html, indexed, pages, robots, site, url, urlset
 from tests.support.servers import Reply, Server, redirect
@@ -40,7 +43,7 @@ def two(second):
 
 
 A, B, BAD = site("/a"), urlset("/b"), urlset(url("/b", lastmod="soon"))
-OPEN = "User-agent: *\nDisallow:"
+BARS_B = {"/robots.txt": robots("/sitemap.xml", rules="User-agent: Googlebot\nDisallow: /b")}
 # A code, then what the site serves each night when it is raised on the last, and when it is not.
 STORIES = {
     "status_changed": ([A, A, OUTAGE], [A, OUTAGE, OUTAGE]),
@@ -55,6 +58,7 @@ STORIES = {
     "lastmod_restamped": ([stamped(0), stamped(0), stamped(19)], [stamped(0), stamped(0), stamped(10)]),
     "non_200_spike": ([A | {"/a": html()}] * 2 + [A], [A | {"/a": html()}] * 2 + [A | {"/a": Reply("", 202)}]),
     "new_noindex": ([A | {"/a": html()}] * 2 + [A | {"/a": NOINDEX}], [A | {"/a": NOINDEX}, OUTAGE, A | {"/a": NOINDEX}]),
+    "after an outage": ([two(B), two(None) | BARS_B, two(B) | BARS_B], [A | {"/a": NOINDEX}, A | {"/a": Reply(status=500)}, A | {"/a": NOINDEX}]),
     "unchanged": ([two(BAD)] * 3, [two(urlset(*pages(9))), two(urlset(*pages(9))), two(None)]),
 }  # fmt: skip
 
@@ -78,7 +82,7 @@ def nights(tmp_path_factory):
     return alerts, servers, folder
 
 
-@pytest.mark.parametrize("code", list(STORIES)[:-1])
+@pytest.mark.parametrize("code", list(STORIES)[:-2])
 def test_alert(nights, code):
     raised, quiet = (nights[0][code, way] for way in (0, 1))
     assert raised[-1][code]["before"] != raised[-1][code]["after"]
@@ -90,6 +94,12 @@ def test_an_unchanged_site_raises_nothing_and_an_outage_is_no_drop(nights):
     assert alerts["unchanged", 0] == [{}, {}, {}]
     assert set(alerts["unchanged", 1][-1]) == {"status_changed", "sitemap_failed", "new_error"}
     assert set(alerts["url_count_dropped", 0][1]) == {"status_changed"}
+
+
+def test_what_an_outage_hid_is_neither_missed_nor_taken_for_new(nights):
+    barred, noindex = (nights[0]["after an outage", way] for way in (0, 1))
+    assert ["urls_newly_blocked" in night for night in barred] == [False, False, True]
+    assert "new_noindex" not in noindex[-1]
 
 
 def test_alerts_name_the_bot_and_the_rule(nights):
@@ -131,6 +141,30 @@ def test_a_failed_webhook_is_reported_and_its_alerts_come_with_the_next_run(serv
     message = json.loads(receiver.log[-1].body)
     assert message["text"] == f"{server.origin}: The number of URLs went from 9 to 2."
     assert message["alerts"] == failed.site["alerts"]
+
+
+def test_a_resumed_run_posts_the_alerts_that_the_killed_one_wrote(serve, tmp_path):
+    server, receiver = serve(sized(9)), serve({"/hook": ""})
+    options = {"checkLlmsTxt": False, **MONITOR}
+    crawl(tmp_path, [server], **options)
+    server.routes = sized(2)
+    # A killed run has written its records, but has posted nothing and committed no state.
+    shutil.copytree(tmp_path / "state", tmp_path / "copy")
+    written = crawl(tmp_path, [server], **options | {"stateDir": "copy"}).site["alerts"]
+
+    options |= {"resumeFrom": "out.jsonl", "webhookUrl": f"{receiver.origin}/hook"}
+    crawl(tmp_path, [server], "-o", "out.jsonl", **options)
+    assert [json.loads(request.body)["alerts"] for request in receiver.log] == [written]
+
+
+def test_a_webhook_that_refuses_one_message_is_not_asked_again_and_gets_the_next(serve):
+    receiver = serve({"/hook": [Reply(status=400), ""]})
+
+    async def post():
+        async with Webhook(f"{receiver.origin}/hook") as webhook:
+            return [await webhook.post({"text": text}) for text in "ab"]
+
+    assert (asyncio.run(post()), len(receiver.log)) == ([False, True], 2)
 
 
 @pytest.mark.parametrize(

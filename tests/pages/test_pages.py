@@ -1,7 +1,7 @@
 import pytest
 
 from sitemapaudit.items import UrlItem
-from sitemapaudit.pages.sample import Sample
+from sitemapaudit.pages.sample import PageSample
 from tests.support.crawling import assert_reconciles, crawl
 from tests.support.documents import extension, html, indexed, pages, robots, site, url, urlset
 from tests.support.scenarios import case, scenario
@@ -89,7 +89,7 @@ def test_pages_that_a_filter_or_a_limit_leaves_out_are_not_requested(run):
 
 def test_a_sample_survives_reordering_and_a_new_page():
     def draw(paths):
-        sample = Sample(10)
+        sample = PageSample(10)
         for path in paths:
             sample.offer(
                 UrlItem(None, "", path, *[None] * 4, "file", None, None, ""), lambda _: True

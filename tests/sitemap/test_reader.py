@@ -204,3 +204,16 @@ def test_endless_empty_gzip_members_are_damage():
 def test_an_endless_escape_is_an_encoding_error():
     reader, entries = read(urlset("a").replace("UTF-8", "iso-2022-jp") + "\x1b$" + "(" * 10)
     assert (len(entries), "encoding_error" in reader.faults.codes) == (1, True)
+
+
+@pytest.mark.parametrize("ending", ["", "</b>"])
+def test_an_error_after_the_shortcut_quotes_the_entry_before_it(ending):
+    text = urlset(*pages(30), "/last").removesuffix("\n").removesuffix("</urlset>").rstrip()
+    _, detail = read(text + ending)[0].first_error()
+    assert f"/last</loc></url>{ending}" in detail
+
+
+def test_only_alternates_count_when_a_links_line_is_sought():
+    other = '\n<xhtml:link rel="alternate" media="handheld" href="/m"/>\n'
+    _, (entry,) = read(urlset(url("/a", other + link("zz", "/z"))))
+    assert entry.line_of("link") == entry.line + 2

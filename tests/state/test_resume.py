@@ -74,3 +74,8 @@ def test_a_resume_that_would_destroy_something_is_refused(tmp_path, flag, messag
     (tmp_path / "out.jsonl").write_text("notes")
     assert message in crawl(tmp_path, ["bad"], flag, *RESUME[1:], expect=2).log
     assert (tmp_path / "out.jsonl").read_text() == "notes"
+
+
+def test_a_second_feed_is_refused_since_it_would_lack_records(tmp_path):
+    assert "takes one feed" in crawl(tmp_path, ["bad"], *RESUME, "-o", "b.csv", expect=2).log
+    assert list(tmp_path.iterdir()) == []

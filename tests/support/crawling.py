@@ -71,18 +71,18 @@ class Ended:
         return [record["url"].removeprefix(record["site"]) for record in self.urls]
 
 
-def finish(process, folder, stdin=None):
+def finish(process, folder, stdin=None, patience=120):
     try:
-        out, log = process.communicate(stdin, timeout=120)
+        out, log = process.communicate(stdin, timeout=patience)
     finally:
         process.kill()
     return Ended(process.returncode, out, log, folder)
 
 
-def crawl(folder, urls, *arguments, env=None, expect=0, **options):
+def crawl(folder, urls, *arguments, env=None, expect=0, patience=120, **options):
     """With no further arguments, the records go to out.jsonl."""
     command = crawl_command(urls, *(arguments or ("-O", "out.jsonl")), **options)
-    ended = finish(start(command, folder, env), folder)
+    ended = finish(start(command, folder, env), folder, patience=patience)
     assert ended.code == expect, ended.log
     return ended
 

@@ -71,7 +71,7 @@ def feed_with_shortcut(parser: TreeParser, text: str, entries: list[Entry]) -> N
     position = misses = 0
     while misses < _PATIENCE:
         start = position
-        if (root := parser.root_after_entry(b"</url>")) and root.name.written == "urlset":
+        if (root := parser.root_after_entry(_END.encode())) and root.name.written == "urlset":
             position = _take_ordinary(parser, text, start, entries, _undeclared(root))
         misses = misses + 1 if position == start else 0
         if (end := text.find(_END, position)) < 0:
@@ -91,6 +91,7 @@ def _undeclared(root: Node) -> list[str]:
 def _take_ordinary(
     parser: TreeParser, text: str, position: int, entries: list[Entry], undeclared: list[str]
 ) -> int:
+    first = position
     first_line = line = parser.line
     counted, count, append = position, text.count, entries.append
     while found := _ENTRY(text, position):
@@ -106,7 +107,7 @@ def _take_ordinary(
         line += count("\n", counted, start)
         counted = start
         append(Entry(loc, line, lastmod, changefreq, priority, found, extensions))
-    parser.skipped_lines += line + count("\n", counted, position) - first_line
+    parser.skip(text[first:position], line + count("\n", counted, position) - first_line)
     return position
 
 
