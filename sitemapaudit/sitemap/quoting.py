@@ -28,7 +28,7 @@ class Quoter:
         """The line on which the next piece of text begins."""
 
     def advance(self, text: str) -> None:
-        self.line += text.count("\n")
+        self.line += len(text) - len(text.replace("\n", ""))  # Faster than `count`.
 
     def report(self, code: str, reason: str, text: str, places: Iterable[re.Match[str]]) -> None:
         """Count every place, and quote the first few."""

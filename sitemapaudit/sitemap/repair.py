@@ -39,6 +39,7 @@ class _Mender:
 
     def feed(self, chunk: str, *, final: bool = False) -> str:
         text = self._without_controls(self._held + chunk)
+        may_open = "!" in text or "?" in text
         parts = []
         position = 0
         while True:
@@ -51,7 +52,7 @@ class _Mender:
                 start, position = position, end + len(self._closer)
                 parts.append(text[start:position])
                 self._closer = None
-            elif opener := _OPENER.search(text, position):
+            elif may_open and (opener := _OPENER.search(text, position)):
                 parts += self._mend(text, position, opener.start()), opener[0]
                 position, self._closer = opener.end(), _CLOSERS[opener[0]]
             else:

@@ -11,6 +11,7 @@ from typing import cast
 
 from sitemapaudit.items import Image
 from sitemapaudit.sitemap.entry import EXTENSION_TAGS, Entry, Extensions
+from sitemapaudit.sitemap.lookalikes import FIELDS, read_lookalikes
 from sitemapaudit.sitemap.nodes import Node
 from sitemapaudit.sitemap.tree import TreeParser
 
@@ -37,10 +38,7 @@ _IMAGE = _element(
 )
 _ENTRY = re.compile(
     f"{_GAP}<url>{_GAP}{_element('loc', f'(?P<loc>{_ADDRESS})')}"
-    + "".join(
-        f"(?:{_element(name, f'(?P<{name}>{_TEXT})')})?+"
-        for name in ("lastmod", "changefreq", "priority")
-    )
+    + "".join(f"(?:{_element(name, f'(?P<{name}>{_TEXT})')})?+" for name in FIELDS[1:])
     + f"(?:</url>|(?P<extensions>(?:{_LINK}|{_IMAGE})++)</url>)"
 ).match
 _OTHER_REFERENCE = re.compile("&(?!amp;)").search
@@ -69,10 +67,13 @@ def cut_at_entries(chunks: Iterable[str]) -> Iterator[str]:
 def feed_with_shortcut(parser: TreeParser, text: str, entries: list[Entry]) -> None:
     """Has the effect of `parser.feed(text)`."""
     position = misses = 0
+    tried_lookalikes = False
     while misses < _PATIENCE:
         start = position
         if (root := parser.root_after_entry(_END.encode())) and root.name.written == "urlset":
-            position = _take_ordinary(parser, text, start, entries, _undeclared(root))
+            if not tried_lookalikes:
+                position, tried_lookalikes = _take_lookalikes(parser, text, start, entries), True
+            position = _take_ordinary(parser, text, position, entries, _undeclared(root))
         misses = misses + 1 if position == start else 0
         if (end := text.find(_END, position)) < 0:
             break
@@ -86,6 +87,17 @@ def _undeclared(root: Node) -> list[str]:
     link, image = (root.namespaces[EXTENSION_TAGS[kind][1:]] for kind in ("link", "image"))
     usable = {"link": link.namespace, "image": image.namespace and image.extension == "image"}
     return [EXTENSION_TAGS[kind] for kind, is_usable in usable.items() if not is_usable]
+
+
+def _take_lookalikes(parser: TreeParser, text: str, position: int, entries: list[Entry]) -> int:
+    model = _ENTRY(text, position)
+    if model is None or model["extensions"]:
+        return position
+    line = parser.line + text.count("\n", position, model.start("loc"))
+    found, end = read_lookalikes(model, line)
+    entries += found
+    parser.skip(text[position:end], len(found) * model[0].count("\n"))
+    return end
 
 
 def _take_ordinary(

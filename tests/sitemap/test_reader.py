@@ -58,6 +58,17 @@ def test_the_shortcut_reads_as_expat_does(text, size):
     assert outcome(text, size) == outcome(text, size, shortcut=False)
 
 
+@settings(max_examples=400)
+@given(strategies.templated_sitemap(), st.sampled_from([300, 32768]))
+def test_entries_from_one_template_are_read_as_expat_does(text, size):
+    assert outcome(text, size) == outcome(text, size, shortcut=False)
+
+
+def test_entries_from_one_template_are_read_together():
+    _, entries = read(urlset(*(url(f"{page}?a&amp;b", lastmod="2024") for page in pages(9))))
+    assert {id(entry.source) for entry in entries[1:]} == {id(entries[1].source)}
+
+
 RICH = link("de", "https://example.com/?a&amp;b") + extension("image", loc="/i.jpg", title="Grün")
 
 

@@ -99,3 +99,22 @@ def any_file(draw):
         data = gzip.compress(data[:half], mtime=0) + gzip.compress(data[half:], mtime=0)
         data = data[: draw(st.none() | st.integers(0, len(data)))]
     return data
+
+
+@st.composite
+def templated_sitemap(draw):
+    """Entries with the same markup. Now and then a value or a place in the text is odd."""
+    names = ["loc", *(name for name in _field if draw(st.booleans()))]
+    elements = "".join(f"{draw(_gap)}<{name}>{{}}</{name}>" for name in names)
+    template = f"{draw(_gap)}<url>{elements}{draw(_gap)}</url>"
+    value = st.sampled_from(["https://example.com/a", "/?a&amp;amp;b", "2024-03-01", "1"])
+    rows = draw(st.lists(st.tuples(*[value] * len(names)).map(list), min_size=3, max_size=9))
+    odd = draw(st.sampled_from(["", "a b", "</loc><loc>", "</lastmod><lastmod>", *MISHAPS]))
+    kind = draw(st.sampled_from(["sound", "value", "place"]))
+    if kind == "value":
+        draw(st.sampled_from(rows))[draw(st.integers(0, len(names) - 1))] = odd
+    body = "".join(template.format(*row) for row in rows)
+    if kind == "place":
+        at = draw(st.integers(0, len(body)))
+        body = body[:at] + odd + body[at:]
+    return f'{DECLARATION}<urlset xmlns="{NS}">{body}\n</urlset>\n'
