@@ -1,5 +1,6 @@
 """Run a command and take its wall time and its peak memory."""
 
+import compileall
 import contextlib
 import statistics
 import subprocess
@@ -58,6 +59,8 @@ class Table:
 
 def crawl_command(output: Path, **options: object) -> list[str]:
     """Every check is on. The throttle is at its fastest, since the peers have none."""
+    for package in ("sitemapaudit", "pipelines"):  # As pip has done for the peers.
+        compileall.compile_dir(ROOT / package, quiet=1)
     options = {"allowPrivateHosts": True, "requestsPerSecond": 5, **options}
     arguments = [word for name, value in options.items() for word in ("-a", f"{name}={value}")]
     return [sys.executable, "-m", "scrapy", "crawl", "sitemaps", "-O", str(output), *arguments]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from operator import itemgetter
+from operator import itemgetter, methodcaller
 from typing import NamedTuple
 
 from sitemapaudit.checks.languages import is_hreflang, is_news_language
@@ -15,6 +15,7 @@ MAX_IMAGES = 1000
 _MAX_DESCRIPTION = 2048
 _MAX_TAGS = 32
 _CODE, _HREF = itemgetter("hreflang"), itemgetter("href")
+_LOC = methodcaller("get", "loc")
 _DEPRECATED = {
     "image": ("caption", "title", "geoLocation", "license"),
     "video": ("category", "galleryLoc", "price", "tvshow"),
@@ -29,8 +30,17 @@ class Fault(NamedTuple):
     value: str
 
 
-def check_extensions(item: UrlItem, oldest_news: str) -> Iterator[Fault]:
-    if item.images:
+def check_extensions(items: list[UrlItem], oldest_news: str) -> Iterator[tuple[UrlItem, Fault]]:
+    hrefs = [alternate["href"] for item in items for alternate in item.alternates]
+    absolute = not hrefs or all_absolute(hrefs)
+    for item in items:
+        for fault in _check_one(item, oldest_news, absolute=absolute):
+            yield item, fault
+
+
+def _check_one(item: UrlItem, oldest_news: str, *, absolute: bool) -> Iterator[Fault]:
+    """`absolute` says that all its alternates are known to be."""
+    if item.images and not _are_bare(item.images):
         yield from _check_images(item.images)
     for number, video in enumerate(item.videos):
         for code, value in _check_video(video, item.url):
@@ -38,8 +48,13 @@ def check_extensions(item: UrlItem, oldest_news: str) -> Iterator[Fault]:
     if item.news is not None:
         for code, value in _check_news(item.news, oldest_news):
             yield Fault(code, "news", 0, value)
-    if item.alternates and not _are_sound(item.alternates, item.url):
+    if item.alternates and not (absolute and _are_sound(item.alternates, item.url)):
         yield from _check_alternates(item.alternates, item.url)
+
+
+def _are_bare(images: list[Image]) -> bool:
+    """Whether each has its address and nothing else."""
+    return sum(map(len, images)) == len(images) <= MAX_IMAGES and all(map(_LOC, images))
 
 
 def _check_images(images: list[Image]) -> Iterator[Fault]:
@@ -106,13 +121,8 @@ def _check_news(news: News, oldest: str) -> Iterator[tuple[str, str]]:
 
 def _are_sound(alternates: list[Alternate], url: str) -> bool:
     """One look at them all. If it says no, they may still have no fault."""
-    codes, hrefs = "\0".join(map(_CODE, alternates)), list(map(_HREF, alternates))
-    return (
-        len(codes) < 2000
-        and _are_distinct_hreflangs(codes)
-        and url in hrefs
-        and all_absolute(hrefs)
-    )
+    codes = "\0".join(map(_CODE, alternates))
+    return len(codes) < 2000 and _are_distinct_hreflangs(codes) and url in map(_HREF, alternates)
 
 
 @lru_cache(maxsize=256)

@@ -1,13 +1,16 @@
 """Check hreflang return links across all of a site's files, on disk.
 
 A page and its alternates make a cluster. When every member has declared the very same cluster,
-all its links return and none needs a look. Only the other clusters are checked link by link.
+all its links return and none needs a look. Only the other clusters are checked link by link, and
+only if there are some are the pages unpacked into a table.
 """
 
 import sqlite3
 from collections.abc import Iterator
 from functools import lru_cache
+from operator import itemgetter
 
+import msgspec
 from xxhash import xxh3_64_intdigest
 
 from sitemapaudit.checks.seen import SeenUrls
@@ -16,9 +19,11 @@ from sitemapaudit.items import UrlItem
 from sitemapaudit.urls import is_absolute
 
 _BATCH = 500
+_HREF = itemgetter("href")
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE cluster (id INTEGER PRIMARY KEY, size INTEGER, pages INTEGER, members TEXT);
+    CREATE TABLE packed (pages BLOB);
     CREATE TABLE page (id INTEGER, cluster INTEGER, url TEXT, file TEXT, line INTEGER);
 """
 _ADD_CLUSTER = """
@@ -32,17 +37,18 @@ class ReturnLinks:
         # With no file name, SQLite keeps a small cache and spills to a file that it deletes.
         self._db = sqlite3.connect("")
         self._db.executescript(_SCHEMA)
-        self._pages: list[tuple[int, int, str, str | None, int | None]] = []
+        self._pages: list[tuple[int, str, str | None, int | None]] = []
         self._clusters: dict[str, list[int]] = {}
 
-    def add(self, item: UrlItem) -> None:
-        members = {alternate["href"] for alternate in item.alternates}
-        members.add(item.url)
-        text = "\0".join(sorted(members))
-        cluster = self._clusters.get(text) or [_number(text), len(members), 0]
-        cluster[2] += 1
-        self._clusters[text] = cluster
-        self._pages.append((_number(item.url), cluster[0], item.url, item.sitemap_url, item.line))
+    def add(self, items: list[UrlItem]) -> None:
+        clusters = self._clusters
+        for item in items:
+            members = {item.url, *map(_HREF, item.alternates)}
+            text = "\0".join(sorted(members))
+            if (cluster := clusters.get(text)) is None:
+                cluster = clusters[text] = [_number(text), len(members), 0]
+            cluster[2] += 1
+            self._pages.append((cluster[0], item.url, item.sitemap_url, item.line))
         if len(self._pages) >= _BATCH:
             self._flush()
 
@@ -52,6 +58,10 @@ class ReturnLinks:
         db = self._db
         if db.execute("SELECT 1 FROM cluster WHERE pages < size").fetchone() is None:
             return
+        for (packed,) in db.execute("SELECT pages FROM packed ORDER BY rowid"):
+            rows = [(_number(page[1]), *page) for page in msgspec.msgpack.decode(packed)]
+            db.executemany("INSERT INTO page VALUES (?, ?, ?, ?, ?)", rows)
+            yield
         for column in ("id", "cluster"):
             db.execute(f"CREATE INDEX page_{column} ON page ({column})")
             yield
@@ -83,7 +93,7 @@ class ReturnLinks:
         self._db.close()
 
     def _flush(self) -> None:
-        self._db.executemany("INSERT INTO page VALUES (?, ?, ?, ?, ?)", self._pages)
+        self._db.execute("INSERT INTO packed VALUES (?)", [msgspec.msgpack.encode(self._pages)])
         self._db.executemany(_ADD_CLUSTER, [(*row, text) for text, row in self._clusters.items()])
         self._pages.clear()
         self._clusters.clear()

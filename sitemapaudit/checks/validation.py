@@ -52,9 +52,8 @@ class Validator:
         self._check_dates(items, listing)
         hinted = [item for item in items if item.changefreq or item.priority is not None]
         self._note("ignored_elements", hinted)
-        for item in items:
-            if item.images or item.alternates or item.videos or item.news is not None:
-                self._check_extensions(item, listing)
+        extended = [i for i in items if i.images or i.alternates or i.videos or i.news is not None]
+        self._check_extensions(extended, listing)
 
     def sum_up(self) -> None:
         dates = self.dates
@@ -90,16 +89,16 @@ class Validator:
                 line = listing.entry_of(item).line_of("lastmod")
                 self._flag(item, "future_lastmod", line, item.lastmod_raw or "")
 
-    def _check_extensions(self, item: UrlItem, listing: Listing) -> None:
-        for fault in check_extensions(item, self._oldest_news):
+    def _check_extensions(self, items: list[UrlItem], listing: Listing) -> None:
+        for item, fault in check_extensions(items, self._oldest_news):
             line = listing.entry_of(item).line_of(fault.element, fault.number)
             self._flag(item, fault.code, line, fault.value)
-        if item.alternates:
+        if linked := [item for item in items if item.alternates]:
             if self.return_links is None:
                 from sitemapaudit.checks.hreflang import ReturnLinks
 
                 self.return_links = ReturnLinks()
-            self.return_links.add(item)
+            self.return_links.add(linked)
 
     def _flag(self, item: UrlItem, code: str, line: int | None, value: str) -> None:
         """A code counts once for a URL, however often the URL earns it."""

@@ -28,7 +28,9 @@ def _element(name: str, content: str) -> str:
     return f"<{name}>{content}</{name}>{_GAP}"
 
 
-_CODE, _HREF = (f'{_SPACE}{name}="{_VALUE}"' for name in ("hreflang", "href"))
+# To look at the values of links afterwards, all at once, is faster than `_VALUE` is here.
+_IN_VALUES = bytes(byte for byte in range(128) if re.fullmatch(_VALUE, chr(byte)))
+_CODE, _HREF = (f'{_SPACE}{name}="[^"]++"' for name in ("hreflang", "href"))
 _LINK = f'<xhtml:link{_SPACE}rel="alternate"(?:{_CODE}{_HREF}|{_HREF}{_CODE}){_GAP}/>{_GAP}'
 _IMAGE = _element(
     "image:image",
@@ -127,7 +129,10 @@ def _read_extensions(text: str, undeclared: list[str]) -> Extensions | None:
     if undeclared and any(tag in text for tag in undeclared):
         return None
     # Only links have quotes, six each.
-    pieces, images = text.split('"'), _IMAGES(text)
+    pieces = text.split('"')
+    if "".join(pieces[1::2]).encode().translate(None, _IN_VALUES):
+        return None
+    images = _IMAGES("".join(pieces[::6]))
     if "&" in text:
         if _OTHER_REFERENCE(text):
             return None
