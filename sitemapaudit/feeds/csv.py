@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from types import NoneType
 from typing import Any
 
@@ -55,19 +55,26 @@ class CsvExporter(FixedColumnsExporter):
             )
             self._write(rows)
             return
-        # For the standard dialect, a template is several times faster than the csv module.
-        fixed = (
-            _quoted([c])[0].replace("%", "%%") if isinstance(c, str) else "%s" for c in columns
-        )
-        template = ",".join(fixed) + "\r\n"
-        varying = [_quoted(column) for column in columns if not isinstance(column, str)]
-        changes = zip(*varying, strict=True) if varying else repeat((), len(items))
-        self.file.write(self._encoder.encode("".join([template % row for row in changes])))
+        self.file.write(self._encoder.encode(_in_standard_dialect(columns, len(items))))
 
     def _write(self, rows: Iterable[Iterable[str]]) -> None:
         text = io.StringIO()
         csv.writer(text, **self._kwargs).writerows(rows)
         self.file.write(self._encoder.encode(text.getvalue()))
+
+
+def _in_standard_dialect(columns: list[str | list[str]], count: int) -> str:
+    """Several times faster than the csv module, as the cells that never change are joined once."""
+    parts: list[Iterable[str]] = []
+    fixed = ""
+    for column in columns:
+        if isinstance(column, str):
+            fixed += (_quoted([column])[0] if column else "") + ","
+        else:
+            parts += repeat(fixed, count), _quoted(column)
+            fixed = ","
+    rows = zip(*parts, repeat(f"{fixed[:-1]}\r\n", count), strict=True)
+    return "".join(chain.from_iterable(rows))
 
 
 def _cells(values: Sequence[Any]) -> str | list[str]:

@@ -25,7 +25,9 @@ class ParquetExporter(FixedColumnsExporter):
         self._group = RowGroup(list(self.columns))
         fields = [field.with_name(self.columns[field.name]) for field in self._group.schema]
         options = {"compression": "zstd", **self._kwargs}
-        self._writer = ParquetWriter(self.file, pa.schema(fields), **options)
+        # Arrow writes in small pieces, and would wait for the GIL with each.
+        self._buffer = pa.BufferedOutputStream(pa.PythonFile(self.file, "w"), 1024 * 1024)
+        self._writer = ParquetWriter(self._buffer, pa.schema(fields), **options)
         self._thread = ThreadPoolExecutor(1)
         self._writing: Future[None] | None = None
 
@@ -47,6 +49,7 @@ class ParquetExporter(FixedColumnsExporter):
         finally:
             self._thread.shutdown()
             self._writer.close()
+            self._buffer.detach()
 
     def _flush(self, least: int) -> None:
         if self._group.size >= least:

@@ -8,7 +8,7 @@ import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import groupby, repeat
 from string import ascii_letters, digits
 from urllib.parse import quote
 
@@ -19,6 +19,8 @@ _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _NEEDS_WORK = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9\-._~:/?@!&'()+,;=%]+")
 _NORMAL = (ascii_letters + digits + "-._~:/?@!&'()+,;=").encode()
 _NEEDLE_LENGTH = 12
+_FEW_NEEDLES = 16
+_LAST = "\xff"  # What is normalised is ASCII.
 
 
 def normalise_path(path: str) -> str:
@@ -49,24 +51,20 @@ class _Prefixes:
     """A set of strings that tells which of them a text begins with."""
 
     def __init__(self, strings: Iterable[str]) -> None:
-        self.sorted = sorted({"", *strings})
         self.shorter: dict[str, str] = {}
         """For each string, the longest other one that it begins with."""
-        chain = [""]
-        for string in self.sorted[1:]:
-            while not string.startswith(chain[-1]):
-                chain.pop()
-            self.shorter[string] = chain[-1]
-            chain.append(string)
+        # In sorted order, the texts that begin with a string lie between it and this end of it.
+        ends = {string + _LAST: string for string in strings if string}
+        self._bounds = sorted([*ends, *ends.values()])
+        self._longest = [""]
+        """For the texts before the first bound, and then for those from each bound on."""
+        for bound in self._bounds:
+            if bound not in ends:
+                self.shorter[bound] = self._longest[-1]
+            self._longest.append(self.shorter[ends[bound]] if bound in ends else bound)
 
     def longest(self, texts: list[str]) -> list[str]:
-        strings, shorter, found = self.sorted, self.shorter, []
-        for text in texts:
-            prefix = strings[bisect_right(strings, text) - 1]
-            while prefix and not text.startswith(prefix):
-                prefix = shorter[prefix]
-            found.append(prefix)
-        return found
+        return list(map(self._longest.__getitem__, map(bisect_right, repeat(self._bounds), texts)))
 
     def chain(self, prefix: str) -> list[str]:
         """`prefix` and the shorter strings that it begins with."""
@@ -142,6 +140,9 @@ class PatternIndex:
                 if path in self._exact:
                     found[position].add(f"{path}$")
         text = "\n".join(paths)
+        needles = self._by_needle
+        if len(needles) <= _FEW_NEEDLES and not any(needle in text for needle in needles):
+            return found  # For a few, that is faster than the expression.
         position = counted = 0
         tried: set[tuple[int, str]] = set()
         while self._search and (hit := self._search(text, counted)):
