@@ -32,6 +32,7 @@ def main() -> int:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         host = f"127.0.0.1:{server.server_port}"
         options = ["-a", f"urls=http://{host}", "-a", f"allowPrivateHosts={host}"]
+        options += ["-s", "STATS_DUMP=False"]
         command = [sys.executable, "-m", "scrapy", "crawl", "sitemaps", *options, *sys.argv[1:]]
         return subprocess.call(command)
 

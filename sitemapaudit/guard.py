@@ -20,7 +20,9 @@ _NOT_PUBLIC = (ip_network("192.0.0.0/24"), ip_network("192.88.99.0/24"), ip_netw
 class PrivateAddressError(OSError):
     def __init__(self) -> None:
         # One text for every address, so that the errors of a host's several addresses stay one.
-        super().__init__(errno.EACCES, "The address is private or local.")
+        super().__init__(
+            errno.EACCES, "The address is private or local, and not in allowPrivateHosts."
+        )
 
 
 def is_public(text: str) -> bool:

@@ -80,7 +80,8 @@ def _add_findings(record: SiteItem, audit: SiteAudit) -> None:
     if record.status == "no_sitemap":
         faults.add("no_sitemap")
     elif record.status in ("ok", "partial") and not record.complete:
-        faults.add("partial_read", value=coverage(audit))
+        why = f"; stopped because {audit.stop.value}" if audit.stop else ""
+        faults.add("partial_read", value=coverage(audit) + why)
     files = audit.files
     only_empty = files.failures.total() <= files.files_by_code["empty"] > 0
     if (

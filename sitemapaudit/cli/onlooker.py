@@ -68,7 +68,7 @@ class Onlooker:
 
     def conclude(self, report: Location | None) -> None:
         feeds = self._crawler.get_extension(CheckedFeedExporter)
-        stored = feeds.stored if feeds else []
+        stored = [name for name in feeds.stored if name != "stdout:"] if feeds else []
         lines = [f"Stored {name}" for name in stored[:_FEEDS_SHOWN]]
         if more := len(stored[_FEEDS_SHOWN:]):
             lines.append(f"and {counted(more, 'more file')}")

@@ -88,8 +88,7 @@ class SpoolingHandler(BaseDownloadHandler):
             deadline = monotonic() + _PATIENCE * self._timeout
             while answer.size <= limit:
                 time_left = deadline + answer.size / _SLOWEST_BYTES_PER_SEC - monotonic()
-                async with asyncio.timeout(min(self._timeout, time_left)):
-                    chunk = await _read(response.content)
+                chunk = await _read(response, min(self._timeout, time_left))
                 if not chunk:
                     break
                 answer.size += answer.body.write(chunk)
@@ -142,11 +141,19 @@ class SpoolingHandler(BaseDownloadHandler):
         return ssl.create_default_context() if verify else False
 
 
-async def _read(content: aiohttp.StreamReader) -> bytes:
+async def _read(response: aiohttp.ClientResponse, seconds: float) -> bytes:
     """When a connection breaks, aiohttp raises at once, although it still holds data."""
+    content = response.content
     if content.exception() is not None and (held := content._read_nowait(-1)):  # noqa: SLF001
         return held
-    return await content.readany()
+    try:
+        async with asyncio.timeout(seconds):
+            return await content.readany()
+    except TimeoutError:
+        # On a malformed chunk aiohttp closes the connection, and does not tell the body's reader.
+        if response.connection and response.connection.closed:
+            raise aiohttp.ClientPayloadError from None
+        raise
 
 
 async def _without_hidden_retry(

@@ -8,7 +8,7 @@ from typing import Self
 from scrapy.settings import BaseSettings
 
 from sitemapaudit.browser.locate import find_chromium
-from sitemapaudit.crawl.setup import keep_components
+from sitemapaudit.crawl.setup import check_components, keep_components
 from sitemapaudit.errors import OptionError
 from sitemapaudit.feeds.destinations import Feeds, check_feeds, default_feeds
 from sitemapaudit.options.model import Options
@@ -33,6 +33,7 @@ class Job:
         """Raises `OptionError`, or `StorageError` for output that could not be stored."""
         options, remarks = parse_options(arguments)
         keep_components(settings)
+        check_components(settings)
         feeds, summary = check_feeds(settings), options.summary_file
         check_distinct([options.urls_file, options.options_file, summary, *feeds])
         if summary:

@@ -3,13 +3,16 @@
 import contextlib
 import logging
 import sys
+from importlib.util import find_spec
 
 from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 
 from sitemapaudit import settings as project
+from sitemapaudit.errors import OptionError
 from sitemapaudit.feeds.destinations import Feeds
 from sitemapaudit.options.model import Options
+from sitemapaudit.text import excerpt
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +37,17 @@ def keep_components(settings: BaseSettings) -> None:
     for name in _COMPONENT_SETTINGS:
         theirs = {_path(key): value for key, value in settings.getdict(name).items()}
         settings.set(name, getattr(project, name) | theirs, settings.getpriority(name) or 0)
+
+
+def check_components(settings: BaseSettings) -> None:
+    """Each module is only sought: to import one this early might install the wrong reactor."""
+    for name in ("ITEM_PIPELINES", "EXTENSIONS", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES"):
+        for path, order in settings.getdict(name).items():
+            module = path.partition(".")[0] if isinstance(path, str) and order is not None else ""
+            if module and module not in sys.modules and find_spec(module) is None:
+                raise OptionError(
+                    f"{name}: there is no module {excerpt(module)}. Put its folder on PYTHONPATH."
+                )
 
 
 def apply_options(settings: BaseSettings, options: Options, feeds: Feeds) -> None:

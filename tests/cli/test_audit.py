@@ -58,6 +58,15 @@ def test_records_on_standard_output_stay_clean(serve, tmp_path):
         tmp_path, "audit", "--no-check-llms-txt", serve(site("/a")).origin, "-o", "-:jsonl", *FAST
     )
     assert [json.loads(line)["type"] for line in ended.out.splitlines()] == ["url", "site"]
+    assert "Stored" not in ended.log
+
+
+def test_a_pipeline_that_is_not_found_is_one_line(tmp_path):
+    ended = cli(tmp_path, "audit", "bad", "-s", 'ITEM_PIPELINES={"mine.Pipeline": 500}')
+    assert (ended.code, list(tmp_path.iterdir())) == (2, [])
+    assert ended.log.splitlines() == [
+        "error: ITEM_PIPELINES: there is no module mine. Put its folder on PYTHONPATH."
+    ]
 
 
 @pytest.mark.parametrize("no_colour", ["", "1"])

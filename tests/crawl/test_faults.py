@@ -7,7 +7,7 @@ from collections import defaultdict
 from tests.support.crawling import assert_reconciles, crawl
 from tests.support.faults import LISTED, SOUND, faulty_site
 
-SITES = int(os.environ.get("FAULTY_SITES", "34"))
+SITES = int(os.environ.get("FAULTY_SITES", "36"))
 
 
 def test_every_fault_is_named_and_nothing_leaks(serve, tmp_path):

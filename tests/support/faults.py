@@ -12,6 +12,8 @@ from tests.support.servers import Reply, redirect
 SOUND, LISTED = 5, 400
 _BODY = urlset(*pages(LISTED + SOUND)[SOUND:])
 _OK = b"HTTP/1.1 200 OK\r\n"
+# More than one read takes, so what follows it does not arrive with the headers.
+_LONG_CHUNK = b"%x\r\n%b\r\n" % (600_000, _BODY[:200].rpartition("\n")[0].encode().ljust(600_000))
 
 
 class Fault(NamedTuple):
@@ -69,6 +71,7 @@ def faulty_site(number):
     chance = random.Random(number)
     part = chance.uniform(0.2, 0.8)
     promised = _OK + b"Content-Length: LENGTH\r\n\r\n"
+    chunked = _OK + b"Transfer-Encoding: chunked\r\n\r\n"
     busy = Reply(status=429, headers={"Retry-After": "0"})
     kinds = {
         "reset at once": (_raw(b"", _reset), "connection_error"),
@@ -79,10 +82,8 @@ def faulty_site(number):
         "drip": (_raw(promised, _drip, part), "timeout"),
         "length too great": (_raw(promised, None, part), "truncated"),
         "length no number": (_raw(_OK + b"Content-Length: x\r\n\r\n", None, 1), "connection_error"),
-        "bad chunks": (
-            _raw(_OK + b"Transfer-Encoding: chunked\r\n\r\n", None, 1),
-            "connection_error",
-        ),
+        "bad first chunk": (_raw(chunked + b"no size\r\n"), "connection_error"),
+        "bad later chunk": (_raw(chunked + _LONG_CHUNK + b"no size\r\n"), "truncated"),
         "no length, cut": (_raw(_OK + b"\r\n", None, part), "truncated"),
         "corrupt gzip": (_damaged(part), "parse_error"),
         "short chain": (_chain(chance.randint(1, 4)), None),

@@ -30,9 +30,7 @@ _extension = st.sampled_from(
 )  # fmt: skip
 
 
-_words = st.sampled_from(
-    ["a", " é &amp;amp; b\n", " ", "", "a &lt; b", "a&#38;b", '"a"', "http://u:p@h/"]
-)
+_words = st.sampled_from(["a", " é &amp;amp; b\n", " ", "", "a &lt; b", "a&#38;b", "http://u:p@h/"])
 _ordinary_extension = st.one_of(
     st.builds(
         '<xhtml:link rel="alternate"{} {}{}/>'.format,
@@ -46,7 +44,7 @@ _ordinary_extension = st.one_of(
     ),
     st.builds(
         lambda loc, title, caption: extension("image", loc=loc, title=title, caption=caption),
-        _loc, st.none() | _words, st.none() | _words,
+        _loc, st.none() | _words, st.sampled_from([None, '"a"']) | _words,
     ),
 )  # fmt: skip
 
