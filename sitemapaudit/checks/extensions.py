@@ -1,4 +1,4 @@
-"""Google's rules for the images, videos, news and alternates of one URL."""
+"""Google's rules for the images, videos, news and alternates of URLs."""
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache

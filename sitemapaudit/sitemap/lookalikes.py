@@ -1,7 +1,7 @@
 """Read a run of entries that differ from an ordinary one in their values alone.
 
 Most generators fill one template. With its markup replaced by marks, a single pass shows that only
-values are left, and a split gives them. That is four times faster than matching each entry.
+values are left, and a split gives them. That is faster than matching each entry.
 """
 
 import re
