@@ -34,6 +34,7 @@ setup(
         "idna>=3.7",
         "itemadapter>=0.12",
         "jinja2>=3.1",
+        "lxml>=5",
         "msgspec>=0.19",
         "parsel>=1.10",
         "platformdirs>=4",

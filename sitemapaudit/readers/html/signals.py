@@ -100,11 +100,7 @@ class _Markup:
     """A parsed page, less what a browser with scripts leaves inert."""
 
     def __init__(self, text: str, address: Address, charset: str) -> None:
-        from parsel import Selector  # It is slow to import, and most runs check no page.
-
-        # A browser reads on after this tag, where the parser would stop.
-        text = _END_OF_HTML.sub("", text)
-        self._root = Selector(text=text.strip() or "<html/>", type="html").root
+        self._root = _parse(text)
         self._charset = charset
         for template in list(self._root.iter("template")):
             template.clear(keep_tail=True)
@@ -178,6 +174,16 @@ class _Markup:
                 return
             yield element
             waiting += reversed(element)
+
+
+def _parse(text: str) -> _Element:
+    """A `Selector` would give lxml.html's elements, each of which costs a call into Python."""
+    # These are slow to import, and most runs check no page.
+    from lxml.etree import HTMLParser
+    from parsel.selector import create_root_node
+
+    # A browser reads on after this tag, where the parser would stop.
+    return create_root_node(_END_OF_HTML.sub("", text), HTMLParser)
 
 
 def _words_of(rel: str) -> list[str]:
