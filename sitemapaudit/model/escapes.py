@@ -10,6 +10,7 @@ _ESCAPES = re.compile(r"(%[0-9A-Fa-f]{2}(?:%[0-9A-Fa-f]{2})*+)")
 _ODD = r"[^{}A-Za-z0-9\-._~:/?@!&'()+,;=%]"
 # A search is several times faster for a pattern that does not begin with a repeat.
 _ODD_RUN, _ODD_RUN_IN_MANY = (re.compile(f"({_ODD}{_ODD}*+)".format(k, k)) for k in ("", r"\0"))
+_MAY_BE_RESPELLED = re.compile(r"[^A-Za-z0-9\-._~:/?@!&'()+,;=]")
 _ASCII_ESCAPE = re.compile(r"%[2-7][0-9A-F]")
 UNDECODED = re.compile("[\udc80-\udcff]")
 """A byte that was not UTF-8, as `surrogateescape` keeps it."""
@@ -19,6 +20,8 @@ _FEW_CHARACTERS = 16
 
 def normalise_path(path: str) -> str:
     """One spelling for every way to percent-encode a path (RFC 9309 2.2.2)."""
+    if not _MAY_BE_RESPELLED.search(path):
+        return path
     return _respell_all(_respell_all(path, _ESCAPES), _ODD_RUN)
 
 
