@@ -102,6 +102,7 @@ class Fetcher:
         self._site = site
         self._options = site.options
         self._robots: dict[str, OriginRobots] = {}
+        self._prefetched: dict[tuple[Address, Kind], Fetch] = {}
         self._secrets = dict(site.options.headers)
         if login := site.options.basic_auth:
             self._secrets["Authorization"] = f"Basic {b64encode(login.encode()).decode()}"
@@ -112,10 +113,11 @@ class Fetcher:
 
     def prefetch(self, address: Address, kind: Kind, max_bytes: int) -> Steps[None]:
         """Start what `fetch` would start with, if that is known without another request."""
-        if address.origin in self._robots and not self._is_off_limits(address):
-            obeys = self._options.respect_robots_txt
-            if not obeys or (yield from self._may_fetch(Fetched(address))):
-                yield Prefetch(self._step(address, kind, max_bytes))
+        if address.origin in self._robots and (
+            step := (yield from self._step_if_allowed(Fetched(address), kind, max_bytes))
+        ):
+            self._prefetched[address, kind] = step
+            yield Prefetch(step)
 
     def fetch(
         self,
@@ -127,13 +129,12 @@ class Fetcher:
         fetched, cookies = Fetched(address), RedirectCookies()
         cookie, asked = "", set()
         while True:
-            if self._is_off_limits(fetched.address):
-                return fetched.fail("off_site", "It is on another host, and stayOnHost is set.")
-            obeys = kind != "robots" and self._options.respect_robots_txt
-            if obeys and not (yield from self._may_fetch(fetched)):
+            step = self._prefetched.pop((fetched.address, kind), None)
+            step = step or (yield from self._step_if_allowed(fetched, kind, max_bytes))
+            if step is None:
                 return fetched
             asked.add((fetched.address, cookie))
-            step = replace(self._step(fetched.address, kind, max_bytes), cookie=cookie)
+            step = replace(step, cookie=cookie) if cookie else step
             answer, failure = yield from self._request(step)
             fetched.answer = answer
             self.answered |= answer.status is not None
@@ -180,8 +181,15 @@ class Fetcher:
                 self._site.robots.policies.setdefault(origin, robots.policy)
         return self._robots[address.origin]
 
-    def _is_off_limits(self, address: Address) -> bool:
-        return self._options.stay_on_host and address.site_host != self.home.site_host
+    def _step_if_allowed(self, fetched: Fetched, kind: Kind, max_bytes: int) -> Steps[Fetch | None]:
+        """None if the address may not be requested, and then `fetched` says why."""
+        if self._options.stay_on_host and fetched.address.site_host != self.home.site_host:
+            fetched.fail("off_site", "It is on another host, and stayOnHost is set.")
+            return None
+        obeys = kind != "robots" and self._options.respect_robots_txt
+        if obeys and not (yield from self._may_fetch(fetched)):
+            return None
+        return self._step(fetched.address, kind, max_bytes)
 
     def _may_fetch(self, fetched: Fetched) -> Steps[bool]:
         """Whether robots.txt lets the address be requested. If not, `fetched` says why."""
@@ -232,7 +240,7 @@ class Fetcher:
         while True:
             answer = None
             if not self._site.stop.halted:
-                answer = yield replace(step, attempt=attempt)
+                answer = yield replace(step, attempt=attempt) if attempt else step
             answer = self._received(answer)
             failure = failure_of(answer, step.kind)
             reason = _reason_to_retry(answer, failure)
