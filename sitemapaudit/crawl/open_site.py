@@ -1,7 +1,7 @@
 """A site while it is being read: its audit, its deadline, and the requests that it has out."""
 
 import asyncio
-from collections.abc import Hashable
+from collections.abc import Awaitable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -26,6 +26,7 @@ class OpenSite:
     _awaited: Hashable = None
     _under_way: set[Hashable] = field(default_factory=set)
     _early: dict[Hashable, Answer] = field(default_factory=dict)
+    _downloads: dict[Hashable, asyncio.Task[None]] = field(default_factory=dict)
 
     def halt(self, why: Stop) -> None:
         self.audit.site.stop.halt(why)
@@ -37,8 +38,19 @@ class OpenSite:
         self._under_way.add(fetch.key)
         return is_new
 
-    def answer_or_wait(self, fetch: Fetch) -> Answer | None:
-        """The answer if it has come already. If not, `receive` will say when it does."""
+    def expect(self, fetch: Fetch, download: Awaitable[Answer]) -> None:
+        """Have a started fetch answered by that download, and not through a callback."""
+
+        async def keep_answer() -> None:
+            self.receive(fetch, await download)
+            del self._downloads[fetch.key]
+
+        self._downloads[fetch.key] = asyncio.create_task(keep_answer())
+
+    async def answer_or_wait(self, fetch: Fetch) -> Answer | None:
+        """The answer, unless a callback has yet to bring it. Then `receive` says when it does."""
+        if download := self._downloads.get(fetch.key):
+            await download
         answer = self._early.pop(fetch.key, None)
         self._awaited = None if answer else fetch.key
         return answer

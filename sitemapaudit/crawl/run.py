@@ -3,12 +3,12 @@
 import asyncio
 import math
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from time import monotonic
-from typing import Any
+from typing import Any, Protocol
 
-from scrapy import signals
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 
 from sitemapaudit.crawl.delivery import Delivery, last_call
@@ -38,12 +38,18 @@ site_reported = object()
 _WATCH_SECS = 0.05
 
 
+class Requester(Protocol):
+    """The spider's two ways to have a fetch answered."""
+
+    def request(self, site: OpenSite, fetch: Fetch) -> Request: ...
+
+    async def download(self, site: OpenSite, fetch: Fetch) -> Answer: ...
+
+
 class Run:
     """Drives the audit of each site from the spider's callbacks."""
 
-    def __init__(
-        self, crawler: Crawler, job: Job, request: Callable[[OpenSite, Fetch], Any]
-    ) -> None:
+    def __init__(self, crawler: Crawler, job: Job, requester: Requester) -> None:
         self.job = job
         self.options = options = job.options
         self.inputs, self.repeats = distinct_inputs(options.urls)
@@ -54,14 +60,14 @@ class Run:
         self.not_started: list[str] = []
         self.stop: Stop | None = None
         self._crawler = crawler
-        self._request = request
+        self._requester = requester
         self._waiting = deque(self.earlier_runs.still_to_do(self.inputs))
         self.done = len(self.inputs) - len(self._waiting)
         self._open: set[OpenSite] = set()
         self._quota = RunQuota((options.max_urls or math.inf) - self.earlier_runs.urls_written)
         self._deadline = math.inf
         self._pipelines: list[SitePipeline] = []
-        self._yields_items = False
+        self._has_users_middleware = False
         self._watcher: asyncio.Task[None] | None = None
         crawler.signals.connect(self._start, signals.spider_opened)
         crawler.signals.connect(self._report_the_rest, last_call)
@@ -121,24 +127,37 @@ class Run:
             if step is None or type(step) is Call:
                 await (site.carry_out(step) if step else asyncio.sleep(0))
                 self._check_limits(site)
-            elif type(step) is UrlBatch and self._yields_items:
-                for item in site.audit.site.unpacked.unpack(step):
+            elif type(step) is UrlBatch and self._has_users_middleware:
+                for item in site.audit.site.unpacked.unpack(step):  # It would not know a batch.
                     yield item
                 await self.delivery.end_batch(site.given.input)
             elif type(step) is UrlBatch:
                 yield step
             elif type(step) is Prefetch:
-                if site.start(step.fetch):
-                    yield self._request(site, step.fetch)
-            elif type(step) is Fetch and (answer := site.answer_or_wait(step)) is None:
+                if request := self._start_ahead(site, step.fetch):
+                    yield request
+            elif type(step) is Fetch and (answer := await site.answer_or_wait(step)) is None:
                 if site.start(step):
-                    yield self._request(site, step)
+                    yield self._requester.request(site, step)
                 turn.site = None
                 return
         site.record = step
         yield step
         turn.site = None
         self._close(site, step)
+
+    def _start_ahead(self, site: OpenSite, fetch: Fetch) -> Request | None:
+        """Gives a request to schedule, if it takes one.
+
+        Pages come by the thousand, so they skip the scheduler and the callback, which cost as much
+        as parsing them. A user's spider middleware expects to see every response.
+        """
+        if not site.start(fetch):
+            return None
+        if fetch.kind != "page" or self._has_users_middleware:
+            return self._requester.request(site, fetch)
+        site.expect(fetch, self._requester.download(site, fetch))
+        return None
 
     async def _open_site(self, given: SiteInput) -> OpenSite:
         options, now = self.options, stamp(datetime.now(UTC))
@@ -191,8 +210,7 @@ class Run:
         self._pipelines = site_pipelines(self._crawler)
         for pipeline in self._pipelines:
             pipeline.drop_errors = DROP_ITEMS
-        # A user's spider middleware expects items, and would not know a batch.
-        self._yields_items = has_other_spider_middlewares(self._crawler)
+        self._has_users_middleware = has_other_spider_middlewares(self._crawler)
         self._deadline = monotonic() + (self.options.max_run_secs or math.inf)
         self._watcher = asyncio.create_task(self._watch())
 

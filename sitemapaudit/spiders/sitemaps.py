@@ -15,7 +15,7 @@ from sitemapaudit.crawl.open_site import OpenSite, Turn
 from sitemapaudit.crawl.outcome import OWN_FAULT_STAT
 from sitemapaudit.crawl.run import Run
 from sitemapaudit.crawl.setup import apply_options
-from sitemapaudit.site.steps import Fetch
+from sitemapaudit.site.steps import Answer, Fetch
 
 _SECRETS = ("headers", "webhookUrl", "webhook_url", "basicAuth", "basic_auth")
 
@@ -34,7 +34,7 @@ class SitemapsSpider(Spider):
         attributes = {name: value for name, value in kwargs.items() if name not in _SECRETS}
         spider = super().from_crawler(crawler, *args, **attributes)
         apply_options(crawler.settings, job.options, job.feeds)
-        spider.run = Run(crawler, job, spider.request)
+        spider.run = Run(crawler, job, spider)
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
@@ -53,9 +53,7 @@ class SitemapsSpider(Spider):
         return self.after_error(request, failure.value or RuntimeError())
 
     def after_error(self, request: Request, error: BaseException) -> AsyncIterator[Request]:
-        answer = answer_for_error(request, error)
-        if answer.own_fault:
-            self.crawler.stats.inc_value(OWN_FAULT_STAT)
+        answer = self._answer_for_error(request, error)
         return self.run.delivery.requests_in(self.run.recover(**request.cb_kwargs, answer=answer))
 
     def request(self, site: OpenSite, fetch: Fetch) -> Request:
@@ -67,3 +65,17 @@ class SitemapsSpider(Spider):
             errback=self.recover,
             cb_kwargs={"site": site, "fetch": fetch, "turn": Turn()},
         )
+
+    async def download(self, site: OpenSite, fetch: Fetch) -> Answer:
+        """Through the downloader middlewares alone."""
+        request = self.request(site, fetch)
+        try:
+            return answer_of(await self.crawler.engine.download_async(request))
+        except Exception as error:  # noqa: BLE001 - from a user's middleware
+            return self._answer_for_error(request, error)
+
+    def _answer_for_error(self, request: Request, error: BaseException) -> Answer:
+        answer = answer_for_error(request, error)
+        if answer.own_fault:
+            self.crawler.stats.inc_value(OWN_FAULT_STAT)
+        return answer

@@ -131,7 +131,7 @@ class ItemsOnlyMiddleware:
 
 class FailingMiddleware:
     def process_response(self, request, response):
-        if request.url.endswith("/one.xml"):
+        if request.url.endswith(("/one.xml", "/page/1")):
             raise RuntimeError("a bug")
         return response
 
@@ -141,6 +141,16 @@ class FailingSpiderMiddleware:
         async for thing in result:
             if ItemAdapter.is_item(thing) and ItemAdapter(thing).get("url", "").endswith("/1"):
                 raise RuntimeError("a bug")
+            yield thing
+
+
+class ResponseLog:
+    def process_spider_input(self, response):
+        with Path("responses.txt").open("a") as log:
+            log.write(f"{response.url}\n")
+
+    async def process_spider_output(self, response, result):
+        async for thing in result:
             yield thing
 
 

@@ -1,0 +1,45 @@
+"""Pages that are downloaded before their turn end as those that go through the scheduler do."""
+
+import signal
+
+from tests.support.crawling import crawl, crawl_command, finish, start
+from tests.support.documents import html, linking, pages, site
+from tests.support.servers import Reply
+
+PLUGINS = "tests.support.plugins"
+OWN = {"followLinks": True, "ownSite": True, "requestsPerSecond": 0, "checkLlmsTxt": False}
+SITE = site("/", *pages(5)) | {"/": linking(*pages(5)), "*": html()}
+STALLING = SITE | {"/page/1": Reply("<html>", missing=50, stall=100)}
+
+
+def test_an_error_in_a_downloader_middleware_costs_only_that_page(serve, tmp_path):
+    settings = {"DOWNLOADER_MIDDLEWARES": {f"{PLUGINS}.FailingMiddleware": 500}}
+    ended = crawl(tmp_path, [serve(SITE)], settings=settings, expect=1, **OWN)
+    assert [url["page"] and url["page"]["httpStatus"] for url in ended.urls] == [
+        *(200, 200, None, 200, 200, 200)
+    ]
+    assert (ended.site["stoppedBy"], ended.site["links"]["complete"]) == ("error", False)
+
+
+def test_a_spider_middleware_sees_every_page(serve, tmp_path):
+    server = serve(SITE)
+    crawl(tmp_path, [server], settings={"SPIDER_MIDDLEWARES": {f"{PLUGINS}.ResponseLog": 5}}, **OWN)
+    seen = (tmp_path / "responses.txt").read_text().replace(server.origin, "").split()
+    assert set(seen) >= {"/", *pages(5)}
+
+
+def test_a_deadline_ends_the_wait_and_the_next_site_is_read(serve, tmp_path):
+    servers = [serve(STALLING), serve(SITE)]
+    ended = crawl(tmp_path, servers, maxConcurrency=1, maxSiteSecs=3, **OWN)
+    assert ended.paths == ["/", *pages(5)] * 2
+    assert [record["links"]["complete"] for record in ended.sites] == [False, True]
+
+
+def test_a_signal_ends_the_wait_and_no_url_is_lost(serve, tmp_path):
+    server = serve(STALLING)
+    process = start(crawl_command([server], "-O", "out.jsonl", **OWN), tmp_path)
+    server.wait_for("/page/1")
+    process.send_signal(signal.SIGINT)
+    ended = finish(process, tmp_path, patience=20)
+    assert (ended.paths, "Traceback" in ended.log) == (["/", *pages(5)], False)
+    assert ended.site["links"]["complete"] is False
