@@ -81,7 +81,7 @@ def read_signals(
         (link.get("hreflang", "").strip().lower(), url) for link, url in urls("alternate")
     )
     refreshes = filter(None, map(instant_refresh, [headers.get("refresh", ""), *page.refreshes()]))
-    target = page.resolve(next(refreshes, address.url))
+    target = next(map(page.resolve, refreshes), None)
     return Signals(
         canonicals=tuple(dict.fromkeys(canonicals)),
         noindex=directives.noindex or (directives.unavailable_after or now) < now,
@@ -106,7 +106,7 @@ class _Markup:
             template.clear(keep_tail=True)
         self.head = list(self._head())
         href = next((e.get("href") for e in self._root.iter("base") if "href" in e.attrib), "")
-        self.base = resolve_link(address, href, charset) or address
+        self.base = (resolve_link(address, href, charset) if href else None) or address
         self._metas = list(self._root.iter("meta"))
 
     def resolve(self, href: str) -> Address | None:
