@@ -36,7 +36,13 @@ class DigestTable:
         return {slot.to_bytes(2): bucket for slot, bucket in pairs if bucket}
 
     def __contains__(self, text: str) -> bool:
-        return self.get_all([text], 0)[0] is not None
+        return self.get(text, 0) is not None
+
+    def get(self, text: str, size: int) -> bytes | None:
+        """The text's value, which is `size` bytes long."""
+        slot, tag = _key(text)
+        _, found, after = self._buckets[slot].partition(tag)
+        return after[:size] if found else None
 
     def add(self, text: str) -> bool:
         """Whether `text` is new."""
@@ -61,14 +67,14 @@ class DigestTable:
         return known
 
     def get_all(self, texts: Iterable[str], size: int) -> list[bytes | None]:
-        """The value of each text, which is `size` bytes long, or None."""
+        """`get` of each text."""
         buckets = self._sized_buckets()
         parts = (buckets[slot].partition(tag) for slot, tag in _keys(texts))
         return [after[:size] if found else None for _, found, after in parts]
 
     def put(self, text: str, value: bytes | None, size: int) -> None:
         """Change the value of a text that is there; with None, remove the text."""
-        ((slot, tag),) = _keys([text])
+        slot, tag = _key(text)
         before, _, after = self._buckets[slot].partition(tag)
         self._buckets[slot] = before + (b"" if value is None else tag + value) + after[size:]
 
@@ -78,6 +84,10 @@ class DigestTable:
             for slot, bucket in few.items():
                 self._buckets[slot] = bucket
         return self._buckets
+
+
+def _key(text: str) -> tuple[int, bytes]:
+    return _SLOT_AND_TAG.unpack(xxh3_128_digest(text.encode()))
 
 
 def _keys(texts: Iterable[str]) -> Iterator[tuple[int, bytes]]:

@@ -69,7 +69,7 @@ class SeenUrls:
         normal = normal_url(url)
         for spelling in dict.fromkeys((url, normal, unquote(normal))):
             key, _ = _take_apart(spelling)
-            if (first := self._first_forms.get_all([key], 2)[0]) is None:
+            if (first := self._first_forms.get(key, 2)) is None:
                 continue
             if normal in map(normal_url, (self._in_form(spelling, first), *self._later(spelling))):
                 return True

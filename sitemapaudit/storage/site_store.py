@@ -11,6 +11,7 @@ from sitemapaudit.model.digests import DigestTable
 
 _Rows = TypeVar("_Rows")
 _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table'"
+_ROW_BYTES = 4
 _SET_UP = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA page_size = 16384;"
 
 
@@ -72,23 +73,26 @@ class Lookup(Generic[_Rows]):
 
     def __init__(self, store: SiteStore, name: str) -> None:
         self._store, self._name = store, name
-        self._keys = DigestTable()
-        self._exists = False
+        self._row_of = DigestTable()
+        self._count = 0
 
     def __contains__(self, key: str) -> bool:
-        return self._exists and key in self._keys
+        return self._count > 0 and key in self._row_of
 
     def add(self, key: str, value: _Rows) -> None:
-        db = self._store.db
-        if not self._exists:
-            db.execute(f"CREATE TABLE {self._name} (key TEXT PRIMARY KEY, value BLOB)")
-            self._exists = True
-        if self._keys.add(key):
-            db.execute(f"INSERT INTO {self._name} VALUES (?, ?)", [key, pickle.dumps(value, 5)])
+        if key in self:
+            return
+        db, row = self._store.db, self._count
+        if row == 0:
+            db.execute(f"CREATE TABLE {self._name} (row INTEGER PRIMARY KEY, value)")
+        db.execute(f"INSERT INTO {self._name} VALUES (?, ?)", [row, pickle.dumps(value, 5)])
+        self._row_of.add_all([key], [row.to_bytes(_ROW_BYTES)])
+        self._count += 1
 
     def get(self, key: str) -> _Rows | None:
-        if key not in self:
+        if not self._count or (row := self._row_of.get(key, _ROW_BYTES)) is None:
             return None
-        query = f"SELECT value FROM {self._name} WHERE key = ?"
-        value: _Rows = pickle.loads(self._store.db.execute(query, [key]).fetchall()[0][0])
+        query = f"SELECT value FROM {self._name} WHERE row = ?"
+        ((packed,),) = self._store.db.execute(query, [int.from_bytes(row)]).fetchall()
+        value: _Rows = pickle.loads(packed)
         return value
