@@ -166,6 +166,8 @@ async def _read(response: aiohttp.ClientResponse, seconds: float) -> bytes:
     content = response.content
     if content.exception() is not None and (held := content._read_nowait(-1)):  # noqa: SLF001
         return held
+    if (ready := content.read_nowait()) or content.at_eof():
+        return ready
     async with listening_timeout(seconds):
         return await content.readany()
 
