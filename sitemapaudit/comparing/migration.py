@@ -1,9 +1,10 @@
 """Follow each old URL to its end, once the new site's sitemaps have been read."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import Any
+
+from msgspec.structs import replace
 
 from sitemapaudit.comparing.outcome import Outcome
 from sitemapaudit.comparing.verdicts import Journey, Verdict, verdict_on
@@ -178,7 +179,7 @@ class _Follower:
         return Journey(
             start,
             statuses,
-            replace(visit, redirects=[]),
+            visit.of_last_url,
             has_left=not self._may_follow(end),
             is_on_new_site=is_new,
             is_blocked=is_new and not self._site.robots.allows(end),

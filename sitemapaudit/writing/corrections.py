@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -53,7 +52,7 @@ class Corrector:
         if end is None or not _is_judged(end):
             return None
         target = parse_address(end.final_url)
-        if target and replace(end, redirects=[]).indexable and self._site.robots.allows(target):
+        if target and end.of_last_url.indexable and self._site.robots.allows(target):
             # A redirect that only sets a cookie ends where it began.
             is_back = bool(visit.redirects) and visit.redirects[0].url == target.url
             return None if is_back else Correction(encoded(target), "redirect")

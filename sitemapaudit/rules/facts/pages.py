@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from msgspec import Struct, structs
+
 from sitemapaudit.items import Alternate, Failure, Redirect
 from sitemapaudit.readers.html.signals import Signals
 from sitemapaudit.rules.facts import Facts, Hits, Occurrence
 
 
-@dataclass(slots=True)
-class Visit:
+class Visit(Struct):
     """What came of requesting a URL and following its redirects."""
 
     final_url: str
@@ -18,7 +19,7 @@ class Visit:
     status: int | None = None
     failure: Failure | None = None
     detail: str | None = None
-    redirects: list[Redirect] = field(default_factory=list)
+    redirects: list[Redirect] = []
     body_failure: Failure | None = None
     served: Signals | None = None
     """Those of the last answer, if it is a 200."""
@@ -28,6 +29,11 @@ class Visit:
     render_failed: bool = False
     is_cut_short: bool = False
     """Whether the page goes on past what was read of it."""
+
+    @property
+    def of_last_url(self) -> "Visit":
+        """As if the URL at the end of the redirects had been asked for."""
+        return structs.replace(self, redirects=[]) if self.redirects else self
 
     @property
     def was_requested(self) -> bool:

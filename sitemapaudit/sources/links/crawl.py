@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter, deque
-from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 
@@ -87,7 +86,7 @@ class LinkCrawl:
         elif signals := visit.last_signals:
             self._follow(end, signals.links)
             address = parse_address(visit.final_url)
-            is_fit = signals.is_html and replace(visit, redirects=[]).indexable
+            is_fit = signals.is_html and visit.of_last_url.indexable
             if is_fit and address and self._site.robots.allows(address):
                 self.indexable.append(end)
 

@@ -1,7 +1,8 @@
 """Request a page or a resource, in the browser too if that is asked for, and read its signals."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from sitemapaudit.model.normal import normal_form, normal_url
 from sitemapaudit.model.urls import Address
