@@ -55,6 +55,7 @@ class Command(crawl.Command):
             Handshake(folder).watch_reader()
         crawler = self.crawler_process.create_crawler(args[0])
         self.crawler_process.crawl(crawler, **opts.spargs)
+        gc.freeze()  # What has been imported stays, so it need not be searched for cycles.
         self.crawler_process.start()
         self.exitcode = exit_code(crawler)
         gc.freeze()  # The process ends now, and sooner if nothing is searched for cycles.
