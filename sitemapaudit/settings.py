@@ -5,6 +5,7 @@ from sitemapaudit import __version__
 BOT_NAME = "sitemapaudit"
 SPIDER_MODULES = ["sitemapaudit.spiders"]
 COMMANDS_MODULE = "sitemapaudit.commands"
+ADDONS = {"sitemapaudit.crawl.unused.ForgetUnused": 100_000}
 
 USER_AGENT = f"Mozilla/5.0 (compatible; SitemapAuditBot/{__version__})"
 DEFAULT_REQUEST_HEADERS = {"Accept": "*/*", "Accept-Encoding": "gzip"}

@@ -32,7 +32,6 @@ _IGNORED = {
     "JOBDIR": "it loses URLs after a crash; use resumeFrom",
     "HTTPCACHE_ENABLED": "it would cache empty bodies, since they are spooled to disk",
 }
-_COOKIES = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"
 _ABOVE_ALL = 100
 
 
@@ -60,7 +59,6 @@ def check_components(settings: BaseSettings) -> None:
 
 def apply_options(settings: BaseSettings, options: Options, feeds: Feeds) -> None:
     keep_components(settings)
-    _forget_disabled(settings)
     for name, reason in _IGNORED.items():
         if settings.get(name) not in (None, False, "", "0", "False", "false"):
             logger.warning("%s is ignored: %s.", name, reason)
@@ -94,19 +92,6 @@ def network_settings(options: Options) -> dict[str, object]:
         "SITEMAPAUDIT_OWN_SITE_INTERVAL": 1 / rate,
         "SITEMAPAUDIT_OWN_SITE_CONNECTIONS": options.connections_per_host,
     }
-
-
-def _forget_disabled(settings: BaseSettings) -> None:
-    """Scrapy imports the components that are turned off too, a tenth of the start-up."""
-    idle = [] if settings.getbool("COOKIES_ENABLED") else [_COOKIES]
-    for name in ("DOWNLOADER_MIDDLEWARES", "EXTENSIONS"):
-        chosen, stock = settings.getdict(name), settings.getdict(f"{name}_BASE")
-        off = {path for path in stock if chosen.get(path, 0) is None}.union(idle)
-        for setting, components in (name, chosen), (f"{name}_BASE", stock):
-            kept = {path: order for path, order in components.items() if path not in off}
-            priority = settings.getpriority(setting) or 0
-            del settings[setting]
-            settings.set(setting, BaseSettings(kept, priority), priority)
 
 
 def _path(component: object) -> object:

@@ -3,6 +3,7 @@
 import json
 from xml.etree import ElementTree
 
+from sitemapaudit.settings import ADDONS
 from tests.support.crawling import assert_reconciles, crawl, read_lines
 from tests.support.documents import pages, site, url
 
@@ -110,3 +111,10 @@ def test_jobdir_and_the_http_cache_are_ignored_openly(serve, tmp_path):
     ended = crawl(tmp_path, [serve(site("/a"))], settings={"JOBDIR": "job", "HTTPCACHE_ENABLED": 1})
     assert ended.log.count("is ignored") == 2
     assert [path.name for path in tmp_path.iterdir()] == ["out.jsonl"]
+
+
+def test_an_add_on_finds_the_stock_components_as_the_project_set_them(serve, tmp_path):
+    settings = {"ADDONS": {f"{PLUGINS}.WantsCookiesAndRetries": 0, **ADDONS}}
+    log = crawl(tmp_path, [serve(site("/"))], settings=settings | {"LOG_LEVEL": "DEBUG"}).log
+    enabled = log.partition("Enabled downloader middlewares")[2].partition("]")[0]
+    assert ("CookiesMiddleware" in enabled, "RetryMiddleware" in enabled) == (True, False)

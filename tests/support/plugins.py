@@ -15,7 +15,8 @@ from pathlib import Path
 
 import psutil
 from itemadapter import ItemAdapter
-from scrapy import signals
+from scrapy import Request, signals
+from scrapy.downloadermiddlewares.retry import RetryMiddleware
 from scrapy.exceptions import DropItem
 from sitemapaudit.pipelines.deduplicate import DeduplicatePipeline
 
@@ -149,9 +150,51 @@ class ResponseLog:
         with Path("responses.txt").open("a") as log:
             log.write(f"{response.url}\n")
 
-    async def process_spider_output(self, response, result):
-        async for thing in result:
-            yield thing
+
+class LogsInFirst:
+    """Puts a request with a callback of its own before one page's."""
+
+    def __init__(self):
+        self.is_logged_in = False
+
+    def process_request(self, request):
+        if self.is_logged_in or not request.url.endswith("/page/1"):
+            return None
+        self.is_logged_in = True
+        return Request(request.url.replace("/page/1", "/login"), callback=lambda _: [request])
+
+
+class PausesAtAPage:
+    """Notes how many requests went out while the engine was paused."""
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        extension = cls()
+        extension.crawler = crawler
+        crawler.signals.connect(extension.pause, signals.response_received)
+        return extension
+
+    def pause(self, response):
+        if response.url.endswith("/page/1"):
+            self.crawler.engine.pause()
+            asyncio.get_running_loop().call_later(1, self.go_on)
+
+    def go_on(self):
+        Path("requests.txt").write_text(
+            str(self.crawler.stats.get_value("downloader/request_count"))
+        )
+        self.crawler.engine.unpause()
+        self.crawler.engine._slot.nextcall.schedule()  # noqa: SLF001 - or 5 s pass
+
+
+class WantsCookiesAndRetries:
+    """An add-on. The project's own choice against retries stands."""
+
+    def update_settings(self, settings):
+        settings.set("COOKIES_ENABLED", True, "spider")
+        settings.setdefault_in_component_priority_dict(
+            "DOWNLOADER_MIDDLEWARES", RetryMiddleware, 550
+        )
 
 
 class OddOnly:
