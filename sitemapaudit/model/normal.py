@@ -63,7 +63,7 @@ def resolve_link(base: Address, href: str, charset: str = "utf-8") -> Address | 
         )
     reference = path.replace("\\", "/") + mark + query
     is_from_root = reference[:1] == "/" and reference[1:2] != "/"
-    address = base.at(reference) if is_from_root else base.join(reference)
+    address = base.at(reference) if is_from_root else base.join(reference) if reference else base
     if address is None or "/." not in address.target:
         return address
     return address.at(_without_dots(address.target))

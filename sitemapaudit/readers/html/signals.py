@@ -106,7 +106,7 @@ class _Markup:
             template.clear(keep_tail=True)
         self.head = list(self._head())
         href = next((e.get("href") for e in self._root.iter("base") if "href" in e.attrib), "")
-        self.base = (resolve_link(address, href, charset) if href else None) or address
+        self.base = resolve_link(address, href, charset) or address
         self._metas = list(self._root.iter("meta"))
 
     def resolve(self, href: str) -> Address | None:
@@ -177,7 +177,7 @@ class _Markup:
 
 
 def _parse(text: str) -> _Element:
-    """A `Selector` would give lxml.html's elements, each of which costs a call into Python."""
+    """The page's root, in plain elements: each of a `Selector`'s costs a call into Python."""
     # These are slow to import, and most runs check no page.
     from lxml.etree import HTMLParser
     from parsel.selector import create_root_node
