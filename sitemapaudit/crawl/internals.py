@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 from pydispatch.dispatcher import getAllReceivers, liveReceivers
 from pydispatch.robustapply import function
+from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.http import Request, Response
 from scrapy.pipelines import ItemPipelineManager
 from scrapy.utils.defer import maybe_deferred_to_future
+from scrapy.utils.misc import load_object
 
 from sitemapaudit.feeds.twins import batch_twin
 from sitemapaudit.model.batch import UrlBatch
@@ -27,6 +29,22 @@ class Handler(NamedTuple):
 
 def has_other_spider_middlewares(crawler: Crawler) -> bool:
     return sum(map(bool, crawler.engine.scraper.spidermw.methods["process_spider_output"])) > 1
+
+
+def has_only_known_components(crawler: Crawler) -> bool:
+    """Whether nothing of a user's could see, change or hold back a request or its response."""
+    engine = crawler.engine
+    handlers = crawler.settings.getwithbase("DOWNLOAD_HANDLERS")
+    classes = [
+        *map(type, (engine.scheduler, engine.downloader)),
+        *map(type, engine.downloader.middleware.middlewares),
+        *(load_object(handlers[scheme]) for scheme in ("http", "https") if handlers[scheme]),
+    ]
+    return (
+        all(one.__module__.startswith(("scrapy.", "sitemapaudit.")) for one in classes)
+        and len(engine.scraper.spidermw.middlewares) == 1
+        and not any(liveReceivers(getAllReceivers(crawler, signals.request_scheduled)))
+    )
 
 
 def is_closing(crawler: Crawler) -> bool:

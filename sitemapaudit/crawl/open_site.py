@@ -42,12 +42,12 @@ class OpenSite:
         """Have a started fetch answered by that download, and not through a callback."""
 
         async def keep_answer() -> None:
-            self.receive(fetch, await download)
+            self.receive(fetch, await download)  # It is kept: `take_answer` waits for this task.
             del self._downloads[fetch.key]
 
         self._downloads[fetch.key] = asyncio.create_task(keep_answer())
 
-    async def answer_or_wait(self, fetch: Fetch) -> Answer | None:
+    async def take_answer(self, fetch: Fetch) -> Answer | None:
         """The answer, unless a callback has yet to bring it. Then `receive` says when it does."""
         if download := self._downloads.get(fetch.key):
             await download

@@ -14,7 +14,12 @@ from scrapy.crawler import Crawler
 from sitemapaudit.crawl.delivery import Delivery, last_call
 from sitemapaudit.crawl.drops import DROP_ITEMS
 from sitemapaudit.crawl.earlier_runs import EarlierRuns
-from sitemapaudit.crawl.internals import has_other_spider_middlewares, is_closing, site_pipelines
+from sitemapaudit.crawl.internals import (
+    has_only_known_components,
+    has_other_spider_middlewares,
+    is_closing,
+    site_pipelines,
+)
 from sitemapaudit.crawl.job import Job
 from sitemapaudit.crawl.open_site import OpenSite, Turn
 from sitemapaudit.errors import StorageError
@@ -67,7 +72,7 @@ class Run:
         self._quota = RunQuota((options.max_urls or math.inf) - self.earlier_runs.urls_written)
         self._deadline = math.inf
         self._pipelines: list[SitePipeline] = []
-        self._has_users_middleware = False
+        self._yields_items = self._may_skip_scheduler = False
         self._watcher: asyncio.Task[None] | None = None
         crawler.signals.connect(self._start, signals.spider_opened)
         crawler.signals.connect(self._report_the_rest, last_call)
@@ -127,8 +132,8 @@ class Run:
             if step is None or type(step) is Call:
                 await (site.carry_out(step) if step else asyncio.sleep(0))
                 self._check_limits(site)
-            elif type(step) is UrlBatch and self._has_users_middleware:
-                for item in site.audit.site.unpacked.unpack(step):  # It would not know a batch.
+            elif type(step) is UrlBatch and self._yields_items:
+                for item in site.audit.site.unpacked.unpack(step):
                     yield item
                 await self.delivery.end_batch(site.given.input)
             elif type(step) is UrlBatch:
@@ -136,7 +141,7 @@ class Run:
             elif type(step) is Prefetch:
                 if request := self._start_ahead(site, step.fetch):
                     yield request
-            elif type(step) is Fetch and (answer := await site.answer_or_wait(step)) is None:
+            elif type(step) is Fetch and (answer := await site.take_answer(step)) is None:
                 if site.start(step):
                     yield self._requester.request(site, step)
                 turn.site = None
@@ -147,14 +152,14 @@ class Run:
         self._close(site, step)
 
     def _start_ahead(self, site: OpenSite, fetch: Fetch) -> Request | None:
-        """Gives a request to schedule, if it takes one.
+        """Start a page's download, or give the request that is to be scheduled.
 
-        Pages come by the thousand, so they skip the scheduler and the callback, which cost as much
-        as parsing them. A user's spider middleware expects to see every response.
+        Pages come by the thousand, and the scheduler and a callback cost as much as parsing one.
+        So one callback waits for them all, where no component of the user's could tell.
         """
         if not site.start(fetch):
             return None
-        if fetch.kind != "page" or self._has_users_middleware:
+        if fetch.kind != "page" or not self._may_skip_scheduler or self._crawler.engine.paused:
             return self._requester.request(site, fetch)
         site.expect(fetch, self._requester.download(site, fetch))
         return None
@@ -210,7 +215,9 @@ class Run:
         self._pipelines = site_pipelines(self._crawler)
         for pipeline in self._pipelines:
             pipeline.drop_errors = DROP_ITEMS
-        self._has_users_middleware = has_other_spider_middlewares(self._crawler)
+        # A user's spider middleware expects items, and would not know a batch.
+        self._yields_items = has_other_spider_middlewares(self._crawler)
+        self._may_skip_scheduler = has_only_known_components(self._crawler)
         self._deadline = monotonic() + (self.options.max_run_secs or math.inf)
         self._watcher = asyncio.create_task(self._watch())
 

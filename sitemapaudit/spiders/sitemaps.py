@@ -71,7 +71,7 @@ class SitemapsSpider(Spider):
         request = self.request(site, fetch)
         try:
             return answer_of(await self.crawler.engine.download_async(request))
-        except Exception as error:  # noqa: BLE001 - from a user's middleware
+        except Exception as error:  # noqa: BLE001 - the site must still get its answer
             return self._answer_for_error(request, error)
 
     def _answer_for_error(self, request: Request, error: BaseException) -> Answer:

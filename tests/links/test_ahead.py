@@ -28,6 +28,24 @@ def test_a_spider_middleware_sees_every_page(serve, tmp_path):
     assert set(seen) >= {"/", *pages(5)}
 
 
+def test_a_downloader_middleware_may_put_a_request_of_its_own_first(serve, tmp_path):
+    server = serve(SITE | {"/login": Reply(status=401)})
+    settings = {"DOWNLOADER_MIDDLEWARES": {f"{PLUGINS}.LogsInFirst": 500}}
+    ended = crawl(tmp_path, [server], settings=settings, **OWN)
+    assert ({url["page"]["httpStatus"] for url in ended.urls}, "/login" in server.paths) == (
+        {200},
+        True,
+    )
+
+
+def test_a_pause_of_the_engine_holds_pages_back(serve, tmp_path):
+    server = serve(site("/") | {"/": linking(*pages(40)), "*": html()})
+    settings = {"EXTENSIONS": {f"{PLUGINS}.PausesAtAPage": 0}}
+    ended = crawl(tmp_path, [server], settings=settings, connectionsPerHost=1, **OWN)
+    assert int((tmp_path / "requests.txt").read_text()) < 12
+    assert ended.site["links"]["pagesCrawled"] == 41
+
+
 def test_a_deadline_ends_the_wait_and_the_next_site_is_read(serve, tmp_path):
     servers = [serve(STALLING), serve(SITE)]
     ended = crawl(tmp_path, servers, maxConcurrency=1, maxSiteSecs=3, **OWN)
