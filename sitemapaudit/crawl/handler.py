@@ -50,7 +50,8 @@ class SpoolingHandler(BaseDownloadHandler):
         settings = self._settings = own_settings or crawler.settings
         self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
         self._guard = AddressGuard(settings.get("SITEMAPAUDIT_PRIVATE_HOSTS", False))
-        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self._sessions: dict[tuple[bool, bool], aiohttp.ClientSession] = {}
+        self._keeps_connections = settings.getbool("SITEMAPAUDIT_KEEP_CONNECTIONS")
         if own_settings is None:
             # Name look-ups block a thread each; with the default few, dead domains hold up all.
             threads = min(settings.getint("CONCURRENT_REQUESTS") + 8, 256)
@@ -117,7 +118,10 @@ class SpoolingHandler(BaseDownloadHandler):
         proxy_headers = {}
         if address.scheme == "https" and "Proxy-Authorization" in headers:
             proxy_headers["Proxy-Authorization"] = headers.pop("Proxy-Authorization")
-        return await self._session(guarded=not trusted and not proxy).request(
+        # A server that has given up one idle connection may have given up them all.
+        is_retry = bool((fetch := fetch_of(request)) and fetch.attempt)
+        keep = self._keeps_connections and not is_retry
+        return await self._session(guarded=not trusted and not proxy, keep=keep).request(
             request.method,
             URL(address.url, encoded=True),
             headers=headers,
@@ -128,16 +132,16 @@ class SpoolingHandler(BaseDownloadHandler):
             proxy_headers=proxy_headers,
         )
 
-    def _session(self, *, guarded: bool) -> aiohttp.ClientSession:
-        if guarded not in self._sessions:
-            keep = self._settings.getbool("SITEMAPAUDIT_KEEP_CONNECTIONS")
+    def _session(self, *, guarded: bool, keep: bool) -> aiohttp.ClientSession:
+        """One that does not `keep` connections opens a new one for each request."""
+        if (guarded, keep) not in self._sessions:
             connector = LenientConnector(
                 limit=0,
                 **({"keepalive_timeout": _KEEPALIVE_SECS} if keep else {"force_close": True}),
                 resolver=aiohttp.ThreadedResolver(),
                 socket_factory=self._guard.make_socket if guarded else None,
             )
-            self._sessions[guarded] = aiohttp.ClientSession(
+            self._sessions[guarded, keep] = aiohttp.ClientSession(
                 connector=connector,
                 timeout=aiohttp.ClientTimeout(),
                 cookie_jar=aiohttp.DummyCookieJar(),
@@ -147,7 +151,7 @@ class SpoolingHandler(BaseDownloadHandler):
                 max_field_size=_MAX_HEADER_BYTES,
                 middlewares=[_without_hidden_retry],
             )
-        return self._sessions[guarded]
+        return self._sessions[guarded, keep]
 
     @cached_property
     def _tls(self) -> ssl.SSLContext | bool:

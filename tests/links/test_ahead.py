@@ -4,7 +4,7 @@ import signal
 
 from tests.support.crawling import crawl, crawl_command, finish, start
 from tests.support.documents import html, linking, pages, site
-from tests.support.servers import Reply
+from tests.support.servers import Reply, hang_up
 
 PLUGINS = "tests.support.plugins"
 OWN = {"followLinks": True, "ownSite": True, "requestsPerSecond": 0, "checkLlmsTxt": False}
@@ -61,3 +61,12 @@ def test_a_signal_ends_the_wait_and_no_url_is_lost(serve, tmp_path):
     ended = finish(process, tmp_path, patience=20)
     assert (ended.paths, "Traceback" in ended.log) == (["/", *pages(5)], False)
     assert ended.site["links"]["complete"] is False
+
+
+def test_a_retry_does_not_take_another_connection_that_the_server_has_given_up(serve, tmp_path):
+    def once_on_a_connection(handler):
+        is_used, handler.is_used = hasattr(handler, "is_used"), True
+        return hang_up(handler) if is_used else linking(*pages(30))
+
+    ended = crawl(tmp_path, [serve(site(*pages(30)) | {"*": once_on_a_connection})], **OWN)
+    assert [url["page"]["httpStatus"] for url in ended.urls] == [200] * 30
