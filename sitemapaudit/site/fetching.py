@@ -21,6 +21,8 @@ from sitemapaudit.site.steps import Answer, Fetch, Kind, Prefetch, Steps
 MAX_REDIRECTS = 10
 MAX_CRAWL_DELAY = 10
 _RATE_LIMIT_RETRIES = 2
+_MOST_AHEAD = 64
+"""Each holds its body until its turn."""
 NO_ANSWER: tuple[Failure, ...] = ("dns_error", "connection_error", "tls_error", "timeout")
 
 # Inputs on one host, and sites on one platform, have the same robots.txt.
@@ -28,8 +30,8 @@ _parse_policy = lru_cache(maxsize=16)(RobotsPolicy)
 
 
 def requests_ahead(options: Options) -> int:
-    """How many pages may be asked for before their turn, to keep every connection busy."""
-    return 2 * options.connections_per_host if options.own_site else 0
+    """How many pages may be asked for before their turn, so that a slow one idles no connection."""
+    return min(8 * options.connections_per_host, _MOST_AHEAD) if options.own_site else 0
 
 
 @dataclass(slots=True, kw_only=True)

@@ -42,7 +42,7 @@ def test_a_pause_of_the_engine_holds_pages_back(serve, tmp_path):
     server = serve(site("/") | {"/": linking(*pages(40)), "*": html()})
     settings = {"EXTENSIONS": {f"{PLUGINS}.PausesAtAPage": 0}}
     ended = crawl(tmp_path, [server], settings=settings, connectionsPerHost=1, **OWN)
-    assert int((tmp_path / "requests.txt").read_text()) < 12
+    assert int((tmp_path / "requests.txt").read_text()) < 20
     assert ended.site["links"]["pagesCrawled"] == 41
 
 
