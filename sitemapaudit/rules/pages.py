@@ -30,7 +30,10 @@ def page_redirect_chain(facts: PageFacts) -> Hits:
     visit = facts.visit
     hops = [*(hop.url for hop in visit.redirects), visit.final_url, visit.refreshes_to]
     later = list(filter(None, hops[1:]))
-    return facts.hit_if(len(later) > 1, "".join(f"→ {url} " for url in later))
+    steps = [f"→ {url} " for url in later]
+    if visit.goes_nowhere:  # The last redirect was not followed.
+        steps[-1:] = [f"({visit.detail})"]
+    return facts.hit_if(len(later) > 1, "".join(steps))
 
 
 @rule(

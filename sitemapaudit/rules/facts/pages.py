@@ -40,6 +40,11 @@ class Visit(Struct):
         return self.failure != "robots_disallowed" or bool(self.redirects)
 
     @property
+    def goes_nowhere(self) -> bool:
+        """Whether its redirects go round in a circle, or on past the limit."""
+        return self.failure in ("redirect_loop", "too_many_redirects")
+
+    @property
     def is_withheld(self) -> bool:
         """Whether the answer was a challenge or a rate limit, which say nothing of the page."""
         return self.failure in ("bot_wall", "rate_limited")
