@@ -10,7 +10,7 @@ import pytest
 from sitemapaudit.errors import OptionError
 from sitemapaudit.options.parsing import parse_options
 from tests.support.browser import needs_chromium
-from tests.support.crawling import cli, crawl
+from tests.support.crawling import cli, crawl, finding
 from tests.support.documents import (
     extension,
     html,
@@ -88,6 +88,22 @@ def test_a_resource_is_requested_once_and_a_return_link_in_a_head_counts(run):
     assert (run.other.paths, len(run.server.asked("/de"))) == (["/robots.txt", "/i.png"], 1)
     (one_way,) = [found for found in run.site["findings"] if found["code"] == "hreflang_no_return"]
     assert one_way["count"] == 2
+
+
+CIRCLE = {"/": linking("/one"), "/one": redirect("/two"), "/two": redirect("/one")}
+
+
+@scenario(site("/") | CIRCLE, followLinks=True)
+def test_a_link_into_a_circle_of_redirects_is_named(run):
+    origin = run.server.origin
+    said = f"1 URL whose redirects never end, such as {origin}/one from {origin}/."
+    assert any(said in warning for warning in run.site["warnings"])
+
+
+@scenario(site("/one") | CIRCLE, checkPages="all")
+def test_a_chain_that_goes_round_says_so(run):
+    (example,) = finding(run.site, "page_redirect_chain")["examples"]
+    assert example["value"].endswith("/two (Its redirects go round in a circle.)")
 
 
 @needs_chromium

@@ -7,6 +7,7 @@ from sitemapaudit.items import Links, LinkTotals, NotChecked
 from sitemapaudit.model.batch import MAX_BATCH, UrlBatch
 from sitemapaudit.model.digests import DigestTable
 from sitemapaudit.model.normal import normal_url
+from sitemapaudit.model.text import counted, excerpt
 from sitemapaudit.rules.facts import Occurrence
 from sitemapaudit.rules.facts.pages import LinkFacts
 from sitemapaudit.rules.links import orphan_page, unlisted_page
@@ -33,6 +34,12 @@ class LinkComparison:
             reading.not_checked.append(NotChecked([orphan_page.code], reason))
         else:
             self._totals.orphans = 0
+        if endless := crawl.endless:
+            first = self._graph.urls[endless[0]]
+            reading.warnings.append(
+                f"Links lead to {counted(len(endless), 'URL')} whose redirects never end, such as "
+                f"{excerpt(first)} from {excerpt(self._first_link_to(first) or '')}."
+            )
 
     def count_links(self) -> Iterator[None]:
         """Count each page's inlinks, and report the broken links. Yields to pause."""

@@ -30,6 +30,8 @@ class LinkCrawl:
         """The HTML pages that the chosen agent could index."""
         self.errors: dict[int, int] = {}
         """The status of each page that answers 4xx or 5xx and is no wall."""
+        self.endless: list[int] = []
+        """The link targets whose redirects never end."""
         self._site = site
         self._visitor = visitor
         self._queue: deque[tuple[int, Address]] = deque()
@@ -54,7 +56,8 @@ class LinkCrawl:
             if visit := (yield from visitor.visit(address, links=True)):
                 self._take(number, visit)
             else:
-                self._hide("a stop or a fault on our side", address.url)
+                why = "a stop" if self._site.stop.halted else "a fault on our side"
+                self._hide(why, address.url)
         self._url_to_follow.cache_clear()
 
     def obstacles(self) -> str | None:
@@ -77,6 +80,8 @@ class LinkCrawl:
         graph.visited.update(hops, [end])
         if why := self._why_hidden(visit, is_start=source is None):
             self._hide(why, visit.final_url)
+        if visit.goes_nowhere and source is not None:
+            self.endless.append(number)
         if not is_new:
             return
         if visit.fault and 400 <= (status := visit.status or 0) < 600:
@@ -100,7 +105,7 @@ class LinkCrawl:
         if visit.failure == "robots_disallowed" and address and self._site.robots.allows(address):
             return "a rule of robots.txt for this tool"
         is_absent = 400 <= (visit.status or 0) < 500 and visit.status != 408
-        is_dead_end = is_absent or visit.failure in ("redirect_loop", "too_many_redirects")
+        is_dead_end = is_absent or visit.goes_nowhere
         is_page = bool(visit.served and visit.served.is_html)
         if (visit.fault and not is_dead_end) or (is_page and visit.body_failure):
             return "a failure"
