@@ -50,6 +50,7 @@ setup(
         "typer>=0.16",
         "xlsxwriter>=3.2",
         "xxhash>=3.5",
+        "zlib-ng>=1",
     ],
     extras_require={
         "browser": ["scrapy-playwright>=0.0.48"],

@@ -2,11 +2,15 @@
 
 import codecs
 import sys
-import zlib
 from collections.abc import Iterator
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import brotli
+
+if TYPE_CHECKING:
+    import zlib  # zlib-ng has the same interface, and its stubs leave some of it out.
+else:
+    from zlib_ng import zlib_ng as zlib  # Over twice as fast.
 
 if sys.version_info >= (3, 14):
     from compression import zstd
