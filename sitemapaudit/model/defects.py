@@ -38,6 +38,8 @@ class Defect(Enum):
     MISPLACED_ELEMENT = auto()
     NO_LOC = auto()
 
+    __hash__ = object.__hash__  # Enum's own runs in Python, and a file may have millions.
+
 
 class Spot(NamedTuple):
     """A line of a file and what stands there. Either may be unknown."""

@@ -79,6 +79,8 @@ class TreeParser:
         self._stack: list[Node] = []
         self._parts: list[str] = []
         self._declared = Namespaces()
+        self._declarations: dict[str, str] = {}
+        """The attributes that made `_declared`."""
         self.restart(line, in_root=False)
 
     def restart(self, line: int, *, in_root: bool) -> None:
@@ -205,18 +207,22 @@ class TreeParser:
             self._stack[-1].text = text
 
     def _declare(self, outer: Namespaces, attributes: dict[str, str]) -> Namespaces:
+        # Some generators repeat one declaration on every element.
+        if attributes == self._declarations and outer is self._declared.outer:
+            return self._declared
         declarations = {
             name: value
             for name, value in attributes.items()
             if _DECLARATION(name) and (value or name == "xmlns")
         }
         own = {name.partition(":")[2]: value for name, value in declarations.items()}
-        # Some generators repeat one declaration on every element.
         if own and (own != self._declared.own or outer is not self._declared.outer):
             self._declared = Namespaces(own, outer)
         namespaces = self._declared if own else outer
         if namespaces.count > MAX_PREFIXES:
             self._refuse(f"more than {MAX_PREFIXES} namespace prefixes")
+        if own:
+            self._declarations = declarations
         for name in attributes:
             if name not in declarations and namespaces[name].namespace is None:
                 self._defects.add(Defect.MALFORMED_XML, self.line, f"undeclared prefix: {name}")

@@ -94,18 +94,21 @@ class SitemapDocument:
         stray = node.text.strip()
         for child in node.children:
             name = child.name
+            place, is_foreign = fields.get(name.key), name.is_foreign_to(self._namespace)
             stray = stray or child.tail.strip()
-            if name.key in fields and not self._is_foreign(name):
+            if place is not None and not is_foreign:
                 self._check_field(child)
                 found.setdefault(name.key, []).append(child)
-                misplaced = misplaced or (child if fields[name.key] < rank else None)
-                rank = max(rank, fields[name.key])
+                if place >= rank:
+                    rank = place
+                elif misplaced is None:
+                    misplaced = child
             elif read_extension(child, entry, self._defects):
                 self._check_extension(child)
                 rank = _AFTER_THE_FIELDS
-            elif self._is_foreign(name):
+            elif is_foreign:
                 rank = _AFTER_THE_FIELDS
-                if name.key in fields and not name.extension:
+                if place is not None and not name.extension:
                     borrowed.setdefault(name.key, [child])
             else:
                 self._unknown(child)
@@ -122,26 +125,25 @@ class SitemapDocument:
             self._read_entry(child)
 
     def _finish(self, entry: Entry, node: Node, found: dict[str, list[Node]]) -> None:
-        for key, (first, *repeats) in found.items():
-            for repeat in repeats:
+        for key, nodes in found.items():
+            for repeat in nodes[1:]:
                 self._defects.add(Defect.REPEATED_ELEMENT, repeat.line, f"<{repeat.name.written}>")
             if key != "loc":
-                setattr(entry, key, first.value)
-        locs = [loc for loc in found.get("loc", ()) if loc.value]
+                setattr(entry, key, nodes[0].value)
+        locs = [(value, loc.line) for loc in found.get("loc", ()) if (value := loc.value)]
         if not locs and not self._needs_loc:
             self._add(entry, node.name.key)
             return
-        bare = None
         if not locs:
             self._defects.add(Defect.NO_LOC, node.line, f"<{node.name.written}>")
             if (bare := bare_url_in(node)) is None:
                 return
-            locs = [node]
-        entry.loc, entry.line = bare or locs[0].value, locs[0].line
+            locs = [(bare, node.line)]
+        entry.loc, entry.line = locs[0]
         self._add(entry, node.name.key)
         if entry.is_sitemap:
-            for loc in locs[1:]:
-                self._add(Entry(loc.value, loc.line, entry.lastmod, node=node), "sitemap")
+            for url, line in locs[1:]:
+                self._add(Entry(url, line, entry.lastmod, node=node), "sitemap")
 
     def _add(self, entry: Entry, element: str) -> None:
         entry.is_sitemap = element == "sitemap"
