@@ -116,5 +116,7 @@ def open_saved(file: IO[bytes]) -> io.TextIOWrapper:
 
 
 def count_newlines(text: str) -> int:
+    if not text.isascii():
+        return text.count("\n")
     data = text.encode()  # Even with two copies, this is several times faster than `count`.
     return len(data) - len(data.replace(b"\n", b""))
