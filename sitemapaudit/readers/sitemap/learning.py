@@ -45,6 +45,8 @@ class Extracted(NamedTuple):
     layouts: list[bytes]
     defects: dict[bytes, Defects | None]
     """Those of an entry in each layout; None if the layout is one that only expat can read."""
+    loc_lines: list[int] | None
+    """None unless the marks show them."""
 
 
 class Templates:
@@ -80,20 +82,23 @@ class Templates:
         marked = sorted(zip(_MARKS, self._templates, strict=False), key=_size, reverse=True)
         for mark, template in marked:
             text, cells[mark] = template.extract(text, chr(mark), self._end_tag)
-        left = text.encode().replace(self._start_tag.encode(), _START)
-        left = left.replace(self._end_tag.encode(), _END).translate(None, b" \t\n")
+        spaced = text.encode().replace(self._start_tag.encode(), _START)
+        spaced = spaced.replace(self._end_tag.encode(), _END)
+        left = spaced.translate(None, b" \t\n")
         if any(left.count(mark) != len(cells[mark]) for mark in cells):
             raise MisfitError  # A value has swallowed a mark.
 
         *layouts, _ = left.split(_END)
         rows = dict(zip(layouts, count()))
-        columns = {}
+        columns, loc_lines = {}, None
         for name in _SINGLE + _REPEATED:
             if marks := bytes(m for m, template in marked if template.column == name and cells[m]):
                 counts = {layout: sum(map(layout.count, marks)) for layout in rows}
                 columns[name] = _column(name, _merged(cells, marks, left), counts, layouts)
+                if name == "loc" and set(counts.values()) == {1}:
+                    loc_lines = markup.lines_of_marks(spaced, marks)
         defects = {layout: self._defects_in(layout, markup, row) for layout, row in rows.items()}
-        return Extracted(columns, layouts, defects)
+        return Extracted(columns, layouts, defects, loc_lines)
 
     def _template_for(self, skeleton: Skeleton) -> Template | None:
         markup = self._start_tag + sample_of(skeleton) + self._end_tag

@@ -5,6 +5,7 @@ from itertools import accumulate, repeat
 from operator import add
 
 from sitemapaudit.model.defects import Defect, Spot
+from sitemapaudit.model.text import count_newlines
 from sitemapaudit.readers.sitemap.samples import ParsedSample, SampleReader
 
 _NOT_OF_THE_SHAPE = bytes(range(256)).translate(None, b"<>[]\n")
@@ -50,6 +51,10 @@ class Markup:
         """Where each entry begins, and where the last one ends."""
         return list(accumulate(map(str.count, self.entries, repeat("\n")), initial=self._line))
 
+    @cached_property
+    def newlines(self) -> int:
+        return count_newlines(self.text)
+
     def first_line_of(self, row: int) -> int:
         return self.lines[row] if row else self._line
 
@@ -59,6 +64,14 @@ class Markup:
             counts = map(str.count, self.text.split(tag)[:-1], repeat("\n"))
             self._lines_by_tag[tag] = list(accumulate(counts, initial=self._line))[1:]
         return self._lines_by_tag[tag]
+
+    def lines_of_marks(self, marked: bytes, marks: bytes) -> list[int] | None:
+        """The line of each mark in a far shorter form of the text, if that kept every line."""
+        others = bytes(range(256)).translate(None, marks + b"\n")
+        kept = marked.translate(bytes.maketrans(marks, b"x" * len(marks)), others)
+        if kept.count(b"\n") != self.newlines:
+            return None
+        return list(accumulate(map(len, kept.split(b"x")), initial=self._line))[1:-1]
 
     def lines_of_first(self, tag: str) -> list[int]:
         """The line of each entry's first such tag."""

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from sitemapaudit.model.defects import Defect, DefectLog, Spot
 from sitemapaudit.model.entries import Entries
-from sitemapaudit.model.text import count_newlines, without_credentials
+from sitemapaudit.model.text import without_credentials
 from sitemapaudit.readers.sitemap.entry import Entry, by_column
 from sitemapaudit.readers.sitemap.learning import Extracted, Templates
 from sitemapaudit.readers.sitemap.markup import Markup
@@ -108,13 +108,13 @@ class RegularReader:
 
         markup.layouts = extracted.layouts
         lines_of = markup.lines_of_first if misfits else markup.lines_of_all
-        lines = lines_of(templates.loc_tag)
+        lines = extracted.loc_lines or lines_of(templates.loc_tag)
         self._table = Entries.of(line=lines, line_of=markup.line_of, **extracted.columns)
         if misfits or not self._is_between_entries():
             self._interleave(markup, extracted, misfits)
         else:
             self._accept(markup, extracted, range(len(lines)))
-            self._parser.skip(text, count_newlines(text))
+            self._parser.skip(text, markup.newlines)
 
     def _start_learning(self) -> tuple[Templates, SampleReader] | None:
         if self._is_between_entries():
@@ -192,7 +192,7 @@ def _misfits(extracted: Extracted, loc_tag: str, markup: Markup) -> list[int]:
     if None in extracted.defects.values():
         rows.update(row for row, layout in enumerate(layouts) if extracted.defects[layout] is None)
     locs = extracted.columns.get("loc") or [None] * len(layouts)
-    if not all(locs) or len(markup.lines_of_all(loc_tag)) != len(layouts):
+    if not all(locs) or len(extracted.loc_lines or markup.lines_of_all(loc_tag)) != len(layouts):
         # With a second such tag, the line of the loc would be in doubt.
         pairs = enumerate(zip(locs, markup.entries, strict=True))
         rows.update(row for row, (loc, entry) in pairs if not loc or entry.count(loc_tag) != 1)
