@@ -106,6 +106,11 @@ def test_templates_heed_what_a_prefix_means(prefixes):
     assert outcome(text) == outcome(text, templates=False)
 
 
+def test_a_file_whose_root_is_swallowed_has_failed():
+    reader, entries = read(b'<?xml version="1.0"?&urlset>\n</urlset>\n')
+    assert (reader.type, reader.failure, len(entries)) == (None, "parse_error", 0)
+
+
 @examples(125)
 @given(st.binary(max_size=300) | strategies.any_file(), st.binary(max_size=4), st.integers(0, 300))
 def test_no_bytes_make_the_reader_raise(data, noise, at):

@@ -180,3 +180,5 @@ class SitemapReader:
             self.failure = self.failure or "truncated"
         elif not self._whole:
             self.failure = self.failure or "truncated"
+        elif self.type is None:  # An unclosed declaration may have swallowed the root's tag.
+            self.failure = self.failure or "parse_error"
