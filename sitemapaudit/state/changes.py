@@ -16,48 +16,54 @@ from sitemapaudit.state.archive import Body, KnownFiles
 from sitemapaudit.storage.site_store import SiteStore, Table
 
 
-class Remembered(msgspec.Struct):
+class _Change(msgspec.Struct, tag=True):
+    pass
+
+
+class Remembered(_Change):
     urls: list[str]
     lastmods: list[str | None]
     first_seen: str | None = None
     """For those that are new."""
 
 
-class Doubted(msgspec.Struct):
+class Doubted(_Change):
     urls: list[str]
     is_lacking: bool
 
 
-class Counted(msgspec.Struct):
+class Counted(_Change):
     files: KnownFiles
 
 
-class Reread(msgspec.Struct):
+class Reread(_Change):
     """A killed run read the site, and only its record tells what it met."""
 
     url_counts: dict[str, int]
 
 
-class Forgotten(msgspec.Struct):
+class Forgotten(_Change):
     urls: list[str]
 
 
-class Bodies(msgspec.Struct):
+class Bodies(_Change):
     new: dict[str, Body]
     keep_only: list[str] | None
 
 
-class Observed(msgspec.Struct):
+class Observed(_Change):
     snapshot: dict[str, Any]
 
 
-class Posted(msgspec.Struct):
+class Posted(_Change):
     sent: list[dict[str, Any]]
     unsent: list[dict[str, Any]]
 
 
 StateChange = Remembered | Doubted | Counted | Reread | Forgotten | Bodies | Observed | Posted
-_CHANGES: Table[StateChange] = Table("state_changes")
+_CHANGES: Table[bytes] = Table("state_changes")
+"""In MessagePack, which takes a fraction of the time that the store needs to pickle URLs."""
+_decode = msgspec.msgpack.Decoder(StateChange).decode
 
 
 class Changes:
@@ -77,14 +83,14 @@ class Changes:
             raise self._error
         with closing(self._store) as store:
             try:
-                yield from store.read(_CHANGES)
+                yield from map(_decode, store.read(_CHANGES))
             except sqlite3.Error as error:
                 raise OSError(str(error)) from error
 
     def add(self, change: StateChange) -> None:
         try:
             with closing(self._store) as store:
-                store.add(_CHANGES, change)
+                store.add(_CHANGES, msgspec.msgpack.encode(change))
         except sqlite3.Error as error:
             self._error = OSError(str(error))
 
