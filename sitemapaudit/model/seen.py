@@ -82,7 +82,8 @@ class SeenUrls:
         host, _, _, (origin, *_) = _parts(urls[0])
         text = "\n".join(urls) + "\n"
         alike = all_begin_with(urls, f"{origin}/")
-        is_plain = "#" not in text and "/?" not in text and text.count("//") == len(urls)
+        has_slash_before_query = "?" in text and "/?" in text  # One character is found far faster.
+        is_plain = "#" not in text and not has_slash_before_query and text.count("//") == len(urls)
         if host and origin.endswith(host) and alike and is_plain:
             skip = len(origin) - len(host)
             bare, slashed = (self._number(_Form(origin, slash, "")) for slash in ("", "/"))

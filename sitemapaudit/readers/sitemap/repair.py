@@ -13,7 +13,8 @@ from sitemapaudit.readers.sitemap.quoting import Quoter
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]+")
 _NOT_CONTROL = bytes([9, 10, 13, *range(32, 256)])
 _OPENER = re.compile(r"<(?:!\[CDATA\[|!--|\?)")
-_OTHER_OPENER = re.compile(r"<(?:!(?!\[CDATA\[)|\?)")
+# It begins with the rarer character, or the search would stop at every tag.
+_OTHER_THAN_CDATA = re.compile(r"!(?<=<!)(?!\[CDATA\[)")
 _CLOSERS = {"<![CDATA[": "]]>", "<!--": "-->", "<?": "?>"}
 # Bounded, or each of many unclosed sections would be followed to the end of the text.
 _SECTION = re.compile(r"<(?:!\[CDATA\[[^\]]{0,4096}+\]\]>|!--[^-]*+(?:-[^-]++)*+-->|\?[^?]*+\?>)")
@@ -96,7 +97,8 @@ class _Repairer:
 
 def _sound_length(text: str) -> int:
     """Where a text's last whole section ends, if no reference outside its sections needs repair."""
-    if "&" not in text and not _OTHER_OPENER.search(text):
+    has_instruction = "?" in text and "<?" in text
+    if "&" not in text and not has_instruction and not _OTHER_THAN_CDATA.search(text):
         return text.rfind("]]>") + 3 if "]]>" in text else 0
     *outside, last = _SECTION.split(text)
     plain = "<>".join(outside)
