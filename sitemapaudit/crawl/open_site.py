@@ -12,6 +12,9 @@ from sitemapaudit.site.inputs import SiteInput
 from sitemapaudit.site.steps import Answer, Call, Fetch, Steps
 from sitemapaudit.site.stops import Stop
 
+_GATHERING_SECS = 0.03
+"""To download some dozen pages and then parse them takes a tenth less than to alternate."""
+
 
 @dataclass(slots=True, eq=False)
 class OpenSite:
@@ -51,6 +54,8 @@ class OpenSite:
         """The answer, unless a callback has yet to bring it. Then `receive` says when it does."""
         if download := self._downloads.get(fetch.key):
             await download
+            if others := self._downloads.values():
+                await asyncio.wait(others, timeout=_GATHERING_SECS)
         answer = self._early.pop(fetch.key, None)
         self._awaited = None if answer else fetch.key
         return answer
