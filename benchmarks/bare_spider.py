@@ -1,4 +1,4 @@
-"""The ceiling for any Scrapy crawler: a spider that is told the URLs, and parses nothing."""
+"""The ceiling on Scrapy's defaults: a spider that is told the URLs, and parses nothing."""
 
 from collections.abc import Iterator
 from pathlib import Path
