@@ -16,6 +16,7 @@ from zipfile import ZipFile
 
 import msgspec
 from xxhash import xxh3_64_digest
+from zlib_ng import zlib_ng
 
 from sitemapaudit.model.batch import MAX_BATCH, Change
 from sitemapaudit.model.digests import DigestTable
@@ -25,7 +26,7 @@ _BLOCK = 50_000
 _NUMBER, _VALUE = 4, 12
 _LISTED, _DOUBTED = b"\1", b"\2"
 _PACKER = ThreadPoolExecutor(2)
-"""zlib works without the GIL, so a block is packed while the next is indexed."""
+"""zlib-ng works without the GIL, so a block is packed while the next is indexed."""
 
 
 def _hashes(lastmods: list[str | None]) -> list[bytes]:
@@ -141,7 +142,7 @@ class KnownUrls:
 
     def _pack_loose(self) -> None:
         while block := self._loose[:_BLOCK]:
-            packed = _PACKER.submit(zlib.compress, "\0".join(block).encode(), 3)
+            packed = _PACKER.submit(zlib_ng.compress, "\0".join(block).encode(), 2)
             self._new_blocks[len(self._sizes)] = packed.result
             self._sizes.append(len(block))
             del self._loose[:_BLOCK]
