@@ -7,6 +7,7 @@ nothing of each other's.
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -61,9 +62,11 @@ class Posted(_Change):
 
 
 StateChange = Remembered | Doubted | Counted | Reread | Forgotten | Bodies | Observed | Posted
-_CHANGES: Table[bytes] = Table("state_changes")
+_CHANGES: Table[list[bytes]] = Table("state_changes")
 """In MessagePack, which takes a fraction of the time that the store needs to pickle URLs."""
 _decode = msgspec.msgpack.Decoder(StateChange).decode
+_MOST_BYTES_HELD = 512 * 1024
+"""To open the store costs more than to write a batch of URLs to it, so several go together."""
 
 
 class Changes:
@@ -72,25 +75,43 @@ class Changes:
     def __init__(self, stem: Path) -> None:
         self._stem = stem
         self._store = SiteStore(stem)
+        self._held: list[bytes] = []
+        self._held_bytes = 0
         self._error: OSError | None = None
         """If some change could not be noted, none may be committed."""
 
     def __bool__(self) -> bool:
-        return self._error is not None or self._store.has(_CHANGES)
+        return self._error is not None or bool(self._held) or self._store.has(_CHANGES)
 
     def __iter__(self) -> Iterator[StateChange]:
         if self._error:
             raise self._error
         with closing(self._store) as store:
             try:
-                yield from map(_decode, store.read(_CHANGES))
+                for packed in chain(store.read(_CHANGES), [self._held]):
+                    yield from map(_decode, packed)
             except sqlite3.Error as error:
                 raise OSError(str(error)) from error
 
     def add(self, change: StateChange) -> None:
+        self.add_soon(change)
+        self.flush()
+
+    def add_soon(self, change: StateChange) -> None:
+        """Like `add`, but the change may stay in memory until the next `flush`."""
+        self._held.append(packed := msgspec.msgpack.encode(change))
+        self._held_bytes += len(packed)
+        if self._held_bytes > _MOST_BYTES_HELD:
+            self.flush()
+
+    def flush(self) -> None:
+        """Move the changes that are still in memory to the disk."""
+        held, self._held, self._held_bytes = self._held, [], 0
+        if not held:
+            return
         try:
             with closing(self._store) as store:
-                store.add(_CHANGES, msgspec.msgpack.encode(change))
+                store.add(_CHANGES, held)
         except sqlite3.Error as error:
             self._error = OSError(str(error))
 

@@ -54,7 +54,7 @@ class SiteState:
 
     def remember(self, urls: list[str], lastmods: list[str | None], now: str) -> None:
         if urls:
-            self.changes.add(Remembered(urls, lastmods, now))
+            self.changes.add_soon(Remembered(urls, lastmods, now))
 
     def forget(self, urls: list[str]) -> None:
         if urls:
@@ -94,3 +94,4 @@ class SiteState:
         stale = whole and not set(self.manifest.bodies) <= set(used)
         if record.totals.sitemaps_read and (self._new_bodies or stale):
             self.changes.add(Bodies(self._new_bodies, used if whole else None))
+        self.changes.flush()

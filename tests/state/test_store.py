@@ -43,6 +43,24 @@ def compare(store, listed):
         return changes, sorted(url for some in known.unlisted(doubted=False) for url in some)
 
 
+def test_changes_keep_their_order_whether_on_disk_or_still_in_memory(tmp_path):
+    batches = [
+        Remembered([f"https://example.com/{batch}/{n}" for n in range(1000)], [DAY] * 1000)
+        for batch in range(30)
+    ]
+    pending = Changes(tmp_path / "changes")
+    pending.add_soon(batches[0])
+    assert pending
+    pending.add(forgotten := Forgotten(batches[0].urls))
+    for batch in batches[1:]:
+        pending.add_soon(batch)
+    expected = [batches[0], forgotten, *batches[1:]]
+    assert list(pending) == expected
+    assert 2 < len(list(Changes(tmp_path / "changes"))) < len(expected)
+    pending.flush()
+    assert list(pending) == list(Changes(tmp_path / "changes")) == expected
+
+
 _listed = st.dictionaries(st.sampled_from([*"abcdef", "é\n"]), st.sampled_from([None, DAY]))
 
 
@@ -131,7 +149,7 @@ def test_version_1_opens_whole_and_takes_changes(tmp_path):
         ["unchanged", "updated", "new"],
         ["https://example.com/d", "https://example.com/é"],
     )
-    state, body = SiteState(store.open(KEY), None), BytesIO()
+    state, body = SiteState(store.open(KEY), Changes(tmp_path / "unused")), BytesIO()
     assert state.urls.first_seen(["https://example.com/a", "https://example.com/d"]) == [None, DAY]
     assert state.restore_body("https://example.com/sitemap.txt", body) == {"etag": '"1"'}
     assert body.getvalue() == b"https://example.com/a\n"
