@@ -39,6 +39,7 @@ class Markup:
         self.layouts: list[bytes] = []
         """Those of the entries, once templates have read them."""
         self._twins: dict[tuple[bytes, bytes], _Twin] = {}
+        self._twins_by_row: dict[int, _Twin] = {}
         self._lines_by_tag: dict[str, list[int]] = {}
 
     @cached_property
@@ -92,7 +93,10 @@ class Markup:
         return [Spot(line and line + shift, value) for line, value in spots]
 
     def _twin_of(self, row: int) -> _Twin:
+        if twin := self._twins_by_row.get(row):
+            return twin
         key = self.layouts[row], self.entries[row].encode().translate(None, _NOT_OF_THE_SHAPE)
         if (twin := self._twins.get(key)) is None:
             twin = self._twins[key] = _Twin(self.read(row), self.lines[row])
+        self._twins_by_row[row] = twin
         return twin
