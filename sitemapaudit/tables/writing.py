@@ -96,7 +96,8 @@ class _Parquet:
         from pyarrow.parquet import ParquetWriter
 
         self._schema = arrow_schema(columns)
-        self._writer = ParquetWriter(file, self._schema, compression="zstd")
+        # Zstandard finds the repeats in a small row group by itself, and sooner.
+        self._writer = ParquetWriter(file, self._schema, compression="zstd", use_dictionary=False)
         self._waiting: list[list[Any]] = [[] for _ in columns]
 
     def add(self, block: Block) -> None:
