@@ -4,7 +4,6 @@ An index maps each URL to its number and a hash of its lastmod, and loads withou
 single URL. The texts are needed only to name removed URLs, and stay packed in blocks until then.
 """
 
-import zlib
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -174,6 +173,6 @@ def _texts(blocks: list[tuple[int, Callable[[], bytes]]], flags: bytearray) -> I
     start = 0
     for size, read in blocks:
         if (own := flags[start : start + size]).count(0) < len(own):
-            urls = list(compress(zlib.decompress(read()).decode().split("\0"), own))
+            urls = list(compress(zlib_ng.decompress(read()).decode().split("\0"), own))
             yield from (urls[at : at + MAX_BATCH] for at in range(0, len(urls), MAX_BATCH))
         start += size
