@@ -96,7 +96,7 @@ class _Parquet:
         from pyarrow.parquet import ParquetWriter
 
         self._schema = arrow_schema(columns)
-        # Zstandard finds the repeats in a small row group by itself, and sooner.
+        # Row groups this small come out smaller from Zstandard alone than with dictionaries.
         self._writer = ParquetWriter(file, self._schema, compression="zstd", use_dictionary=False)
         self._waiting: list[list[Any]] = [[] for _ in columns]
 
