@@ -46,6 +46,7 @@ setup(
         "python-calamine>=0.4",
         "rich>=14",
         "scrapy>=2.19,<2.20",
+        "stringzilla>=5",
         "truststore>=0.10",
         "typer>=0.16",
         "xlsxwriter>=3.2",

@@ -6,6 +6,8 @@ import json
 import re
 from typing import IO
 
+from sitemapaudit.model.search import count_of
+
 # Controls, line and bidirectional overrides, lone surrogates, and what XML forbids.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
@@ -116,7 +118,4 @@ def open_saved(file: IO[bytes]) -> io.TextIOWrapper:
 
 
 def count_newlines(text: str) -> int:
-    if not text.isascii():
-        return text.count("\n")
-    data = text.encode()  # Even with two copies, this is several times faster than `count`.
-    return len(data) - len(data.replace(b"\n", b""))
+    return count_of(text.encode(), b"\n") if text.isascii() else text.count("\n")
