@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 from sitemapaudit.model.defects import Defect, DefectLog
 from sitemapaudit.model.entries import Entries
+from sitemapaudit.model.search import consists_of
 from sitemapaudit.model.urls import all_begin_with
 from sitemapaudit.readers.sitemap.tree import MAX_ENTRY_BYTES
 
 _HOST = r"(?i:https?)://[^\x00-\x20/?#<>]++"
 _ORIGIN = re.compile(f"{_HOST}/")
+_ABOVE_SPACE = bytes(range(0x21, 0x100))
 _URL = re.compile(rf"{_HOST}(?:[/?#][^\x00-\x1f\ufffe\uffff]*+)?")
 
 
@@ -57,4 +59,5 @@ def _are_plain_urls(values: list[str]) -> bool:
     if origin is None or not all_begin_with(values, origin[0]):
         return False
     text = "".join(values)
-    return " " not in text and text.isprintable()
+    is_clean = consists_of(text.encode(), _ABOVE_SPACE)
+    return is_clean and "\ufffe" not in text and "\uffff" not in text

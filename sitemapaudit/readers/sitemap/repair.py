@@ -8,13 +8,12 @@ from collections.abc import Iterable, Iterator
 from html.entities import html5
 
 from sitemapaudit.model.defects import Defect, DefectLog
+from sitemapaudit.model.search import consists_of, contains, count_of
 from sitemapaudit.readers.sitemap.quoting import Quoter
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]+")
 _NOT_CONTROL = bytes([9, 10, 13, *range(32, 256)])
 _OPENER = re.compile(r"<(?:!\[CDATA\[|!--|\?)")
-# It begins with the rarer character, or the search would stop at every tag.
-_OTHER_THAN_CDATA = re.compile(r"!(?<=<!)(?!\[CDATA\[)")
 _CLOSERS = {"<![CDATA[": "]]>", "<!--": "-->", "<?": "?>"}
 # Bounded, or each of many unclosed sections would be followed to the end of the text.
 _SECTION = re.compile(r"<(?:!\[CDATA\[[^\]]{0,4096}+\]\]>|!--[^-]*+(?:-[^-]++)*+-->|\?[^?]*+\?>)")
@@ -42,8 +41,12 @@ class _Repairer:
         self._closer: str | None = None
 
     def feed(self, chunk: str, *, final: bool = False) -> str:
-        text = self._without_controls(self._held + chunk)
-        may_open = ("!" in text or "?" in text) and _OPENER.search(text) is not None
+        text = self._held + chunk
+        data = text.encode()
+        if not consists_of(data, _NOT_CONTROL) or "\ufffe" in text or "\uffff" in text:
+            text = self._without_controls(text)
+            data = text.encode()
+        may_open = contains(data, b"<!") or contains(data, b"<?")
         parts = []
         position = 0
         may_skip = may_open
@@ -74,10 +77,6 @@ class _Repairer:
         return "".join(parts)
 
     def _without_controls(self, text: str) -> str:
-        # Deleting bytes is several times faster than a search, and nearly every chunk is clean.
-        controls = text.encode().translate(None, _NOT_CONTROL)
-        if not controls and "\ufffe" not in text and "\uffff" not in text:
-            return text
         self._quoter.report(
             Defect.MALFORMED_XML, "control character", text, _CONTROL.finditer(text)
         )
@@ -97,8 +96,9 @@ class _Repairer:
 
 def _sound_length(text: str) -> int:
     """Where a text's last whole section ends, if no reference outside its sections needs repair."""
-    has_instruction = "?" in text and "<?" in text
-    if "&" not in text and not has_instruction and not _OTHER_THAN_CDATA.search(text):
+    data = text.encode()
+    has_only_cdata = count_of(data, b"<!") == count_of(data, b"<![CDATA[")
+    if "&" not in text and has_only_cdata and not contains(data, b"<?"):
         return text.rfind("]]>") + 3 if "]]>" in text else 0
     *outside, last = _SECTION.split(text)
     plain = "<>".join(outside)
