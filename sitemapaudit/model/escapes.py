@@ -5,6 +5,8 @@ from functools import lru_cache
 from string import ascii_letters, digits
 from urllib.parse import quote
 
+from sitemapaudit.model.search import consists_of, count_of
+
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _ESCAPES = re.compile(r"(%[0-9A-Fa-f]{2}(?:%[0-9A-Fa-f]{2})*+)")
 _ODD = r"[^{}A-Za-z0-9\-._~:/?@!&'()+,;=%]"
@@ -28,11 +30,12 @@ def normalise_path(path: str) -> str:
 def normalise_paths(paths: list[str]) -> list[str]:
     """What `normalise_path` gives for each path, several times faster."""
     text = "\0".join(paths)
-    others = text.encode().translate(None, _NORMAL)
-    if len(others) < len(paths):
-        return paths
-    if others.count(0) >= len(paths):
+    data = text.encode()
+    if count_of(data, b"\0") >= len(paths):
         return list(map(normalise_path, paths))
+    if consists_of(data, _NORMAL + b"\0"):
+        return paths
+    others = data.translate(None, _NORMAL)
     if b"%" in others:
         text = _respell_all(text, _ESCAPES)
     odd = set(others.translate(None, b"%\0").decode())

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sitemapaudit.model.search import contains
 from sitemapaudit.model.urls import Address, parse_address
 
 
@@ -26,7 +27,8 @@ class FileLocation:
 
 def rows_naming_sitemaps(urls: list[str], location: FileLocation | None) -> list[int]:
     """The rows of a urlset whose URL is plainly a sitemap of the site, and no page."""
-    if b".xml" not in "".join(urls).encode().lower():  # Bytes are the faster to lower.
+    text = "".join(urls).encode()
+    if not (contains(text, b".x") or contains(text, b".X")) or not contains(text.lower(), b".xml"):
         return []
     named = ((row, parse_address(url)) for row, url in enumerate(urls) if "sitemap" in url.lower())
     return [

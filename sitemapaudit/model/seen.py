@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import compress, count
-from operator import add
+from itertools import compress, count, repeat
+from operator import add, ne
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from sitemapaudit.model.digests import DigestTable
 from sitemapaudit.model.normal import normal_url
+from sitemapaudit.model.search import contains, count_of
 from sitemapaudit.model.urls import all_begin_with, parse_address
 
 _PARTS = re.compile(r"([A-Za-z]+://[^/?#]*)?([^?#]*)([^#]*)(.*)", re.DOTALL)
@@ -80,20 +81,18 @@ class SeenUrls:
 
     def _keys_and_numbers(self, urls: list[str]) -> tuple[list[str], list[bytes]]:
         host, _, _, (origin, *_) = _parts(urls[0])
-        text = "\n".join(urls) + "\n"
+        text = "\n".join(urls).encode() + b"\n"
         alike = all_begin_with(urls, f"{origin}/")
-        has_slash_before_query = "?" in text and "/?" in text  # One character is found far faster.
-        is_plain = "#" not in text and not has_slash_before_query and text.count("//") == len(urls)
+        is_plain = b"#" not in text and not contains(text, b"/?")
+        is_plain = is_plain and count_of(text, b"//") == len(urls)
         if host and origin.endswith(host) and alike and is_plain:
-            skip = len(origin) - len(host)
+            keys = list(map(str.removeprefix, urls, repeat(origin.removesuffix(host))))
             bare, slashed = (self._number(_Form(origin, slash, "")) for slash in ("", "/"))
-            if "/\n" not in text:
-                keys, numbers = [url[skip:] for url in urls], [bare] * len(urls)
-            else:
-                ends = [-1 if url[-1] == "/" and "?" not in url else None for url in urls]
-                keys = [url[skip:end] for url, end in zip(urls, ends, strict=True)]
-                numbers = [slashed if end else bare for end in ends]
-            if "%" in text and _SMALL_ESCAPE.search(text):
+            numbers = [bare] * len(urls)
+            if contains(text, b"/\n"):
+                whole, keys = keys, [key if "?" in key else key.removesuffix("/") for key in keys]
+                numbers = [slashed if was_cut else bare for was_cut in map(ne, keys, whole)]
+            if b"%" in text and _SMALL_ESCAPE.search(text.decode()):
                 for row in compress(count(), map(_SMALL_ESCAPE.search, urls)):
                     keys[row], form = _take_apart(urls[row])
                     numbers[row] = self._number(form)

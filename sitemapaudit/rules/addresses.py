@@ -118,7 +118,7 @@ def different_scheme(urls: UrlFacts) -> Hits:
     in_index=True,
 )
 def bad_percent_encoding(urls: UrlFacts) -> Hits:
-    return urls.at(urls.rows_matching(_BAD_ESCAPE) if "%" in urls.all_paths else ())
+    return urls.at(urls.rows_matching(_BAD_ESCAPE, b"%"))
 
 
 @rule(
@@ -141,7 +141,7 @@ def unencoded_character(urls: UrlFacts) -> Hits:
     fix="Encode it once: é is %C3%A9, not %25C3%25A9.",
 )
 def double_encoded(urls: UrlFacts) -> Hits:
-    return urls.at(urls.rows_matching(_TWICE_ENCODED) if "%25" in urls.all_paths else ())
+    return urls.at(urls.rows_matching(_TWICE_ENCODED, b"%25"))
 
 
 @rule(
@@ -153,7 +153,7 @@ def double_encoded(urls: UrlFacts) -> Hits:
     in_index=True,
 )
 def has_fragment(urls: UrlFacts) -> Hits:
-    return urls.at(urls.rows_matching(_FRAGMENT) if "#" in urls.all_paths else ())
+    return urls.at(urls.rows_matching(_FRAGMENT, b"#"))
 
 
 @rule(

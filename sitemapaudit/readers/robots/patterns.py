@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from itertools import groupby, repeat
 
 from sitemapaudit.model.escapes import normalise_path
+from sitemapaudit.model.search import contains
 
 Match = str | tuple[str, ...]
 """Stands for a set of patterns: equal matches mean equal sets."""
@@ -132,7 +133,8 @@ class PatternIndex:
         """By the position of the path."""
         found: dict[int, set[str]] = defaultdict(set)
         text, needles = "\n".join(paths), self._by_needle
-        if len(needles) <= _FEW_NEEDLES and not any(needle in text for needle in needles):
+        data = text.encode()
+        if len(needles) <= _FEW_NEEDLES and not any(contains(data, n.encode()) for n in needles):
             return found  # For a few, that is faster than the expression.
         position = counted = 0
         while self._search and (hit := self._search(text, counted)):

@@ -7,6 +7,7 @@ from functools import cached_property
 from sitemapaudit.model.dates import shapes_of
 from sitemapaudit.model.entries import cells_at
 from sitemapaudit.model.escapes import normalise_paths
+from sitemapaudit.model.search import consists_of, contains, count_of
 from sitemapaudit.model.urls import (
     Address,
     all_begin_with,
@@ -41,12 +42,14 @@ class UrlFacts(BatchFacts):
         return list(map(str.removeprefix, urls, map(authority_of, urls)))
 
     @cached_property
-    def all_paths(self) -> str:
+    def _all_paths(self) -> bytes:
         """The paths as one text, which is many times faster to search than each in turn."""
-        return "/".join(self.paths)
+        return "\0".join(self.paths).encode()
 
-    def rows_matching(self, pattern: re.Pattern[str]) -> list[int]:
-        """The rows whose path has a match."""
+    def rows_matching(self, pattern: re.Pattern[str], sign: bytes = b"") -> list[int]:
+        """The rows whose path has a match. If every match holds a `sign`, to name it saves time."""
+        if not contains(self._all_paths, sign):
+            return []
         return rows_where(list(map(pattern.search, self.paths)))
 
     def rows_with_parameter(self, pattern: str) -> list[int]:
@@ -59,14 +62,16 @@ class UrlFacts(BatchFacts):
     def rows_with_other_than(self, characters: str) -> list[int]:
         """The rows whose path has a character that is not among those ASCII ones."""
         known = characters.encode()
-        if not self.all_paths.encode().translate(None, known):
+        if count_of(self._all_paths, b"\0") >= len(self.paths):  # A path has one of its own.
+            return rows_where([path.encode().translate(None, known) for path in self.paths])
+        if consists_of(self._all_paths, known + b"\0"):
             return []
-        return rows_where([path.encode().translate(None, known) for path in self.paths])
+        return rows_where(self._all_paths.translate(None, known).split(b"\0"))
 
     @cached_property
     def targets(self) -> list[str]:
         """Each URL's path and query, as robots.txt rules see them."""
-        is_plain = all(origin for origin, _ in self.origins) and "#" not in self.all_paths
+        is_plain = all(origin for origin, _ in self.origins) and b"#" not in self._all_paths
         if is_plain and all_begin_with(self.paths, "/"):
             return normalise_paths(self.paths)
         return normalise_paths(list(map(target_of, self.batch.url)))
