@@ -13,6 +13,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sitemapaudit.model.defects import Defect
+from sitemapaudit.model.search import count_of
 from sitemapaudit.readers.sitemap.entry import Entry
 from sitemapaudit.readers.sitemap.markup import Markup
 from sitemapaudit.readers.sitemap.samples import SampleReader
@@ -82,21 +83,23 @@ class Templates:
         marked = sorted(zip(_MARKS, self._templates, strict=False), key=_size, reverse=True)
         for mark, template in marked:
             text, cells[mark] = template.extract(text, chr(mark), self._end_tag)
+        text, times = _as_repeats(text, self._end_tag)
         spaced = text.encode().replace(self._start_tag.encode(), _START)
         spaced = spaced.replace(self._end_tag.encode(), _END)
         left = spaced.translate(None, b" \t\n")
-        if any(left.count(mark) != len(cells[mark]) for mark in cells):
+        if any(count_of(left, bytes([mark])) * times != len(cells[mark]) for mark in cells):
             raise MisfitError  # A value has swallowed a mark.
 
         *layouts, _ = left.split(_END)
         rows = dict(zip(layouts, count()))
+        layouts, left = layouts * times, left * times
         columns, loc_lines = {}, None
         for name in _SINGLE + _REPEATED:
             if marks := bytes(m for m, template in marked if template.column == name and cells[m]):
                 counts = {layout: sum(map(layout.count, marks)) for layout in rows}
                 columns[name] = _column(name, _merged(cells, marks, left), counts, layouts)
                 if name == "loc" and set(counts.values()) == {1}:
-                    loc_lines = markup.lines_of_marks(spaced, marks)
+                    loc_lines = markup.lines_of_marks(spaced, times, marks)
         defects = {layout: self._defects_in(layout, markup, row) for layout, row in rows.items()}
         return Extracted(columns, layouts, defects, loc_lines)
 
@@ -127,6 +130,13 @@ class Templates:
             return None  # For now: another entry may have a loc, or come after that defect.
         self._layouts[layout] = sample.defects.counts
         return self._layouts[layout]
+
+
+def _as_repeats(text: str, end_tag: str) -> tuple[str, int]:
+    """The first entry and the number of entries if all are alike, or else the whole text and 1."""
+    first = text[: text.find(end_tag) + len(end_tag)]
+    times = len(text) // len(first)
+    return (first, times) if first * times == text else (text, 1)
 
 
 def _size(marked: tuple[int, Template]) -> int:

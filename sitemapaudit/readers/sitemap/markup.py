@@ -5,6 +5,7 @@ from itertools import accumulate, repeat
 from operator import add
 
 from sitemapaudit.model.defects import Defect, Spot
+from sitemapaudit.model.search import count_of
 from sitemapaudit.model.text import count_newlines
 from sitemapaudit.readers.sitemap.samples import ParsedSample, SampleReader
 
@@ -66,13 +67,15 @@ class Markup:
             self._lines_by_tag[tag] = list(accumulate(counts, initial=self._line))[1:]
         return self._lines_by_tag[tag]
 
-    def lines_of_marks(self, marked: bytes, marks: bytes) -> list[int] | None:
-        """The line of each mark in a far shorter form of the text, if that kept every line."""
+    def lines_of_marks(self, marked: bytes, times: int, marks: bytes) -> list[int] | None:
+        """The line of each mark in `marked * times`, a form of the text, if that has every line."""
         others = bytes(range(256)).translate(None, marks + b"\n")
         kept = marked.translate(bytes.maketrans(marks, b"x" * len(marks)), others)
-        if kept.count(b"\n") != self.newlines:
+        if count_of(kept, b"\n") * times != self.newlines:
             return None
-        return list(accumulate(map(len, kept.split(b"x")), initial=self._line))[1:-1]
+        first, *between, last = map(len, kept.split(b"x"))
+        steps = ([*between, last + first] * times)[:-1]
+        return list(accumulate(steps, initial=self._line + first))
 
     def lines_of_first(self, tag: str) -> list[int]:
         """The line of each entry's first such tag."""
