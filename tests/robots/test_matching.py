@@ -60,10 +60,11 @@ def test_any_saved_form_gives_the_rule_and_its_line(encoding):
         )
     ),
     st.lists(st.text("ab/", max_size=8).map("/{}".format), min_size=1),
+    st.sampled_from([1, 200]),
 )
-def test_the_index_finds_what_trying_each_pattern_finds(patterns, paths):
+def test_the_index_finds_what_trying_each_pattern_finds(patterns, paths, times):
     index = PatternIndex(patterns)
-    for path, match in zip(paths, index.match_all(paths), strict=True):
+    for path, match in set(zip(paths * times, index.match_all(paths * times), strict=True)):
         expected = {p for p in patterns if re.match(p.replace("*", ".*"), path)}
         assert set(index.patterns(match)) == expected
 

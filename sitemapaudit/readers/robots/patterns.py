@@ -20,6 +20,8 @@ UNDECIDED: Match = ()
 
 _NEEDLE_LENGTH = 12
 _FEW_NEEDLES = 16
+_FEW_PREFIXES, _MANY_PATHS = 40, 200
+"""Within these, a search of all the paths for each prefix costs less than one for each path."""
 _LAST = "\xff"  # What is normalised is ASCII.
 
 
@@ -45,7 +47,14 @@ class _Prefixes:
                 self.shorter[bound] = self._longest[-1]
             self._longest.append(self.shorter[ends[bound]] if bound in ends else bound)
 
+    def at_starts_of(self, lines: str) -> "_Prefixes":
+        """Those of the strings that follow a newline in a text."""
+        data = lines.encode()
+        return _Prefixes(one for one in self.shorter if contains(data, f"\n{one}".encode()))
+
     def longest(self, texts: list[str]) -> list[str]:
+        if not self._bounds:
+            return [""] * len(texts)
         return list(map(self._longest.__getitem__, map(bisect_right, repeat(self._bounds), texts)))
 
     def chain(self, prefix: str) -> list[str]:
@@ -108,20 +117,25 @@ class PatternIndex:
 
     def match_all(self, paths: list[str], most_tries: float = math.inf) -> list[Match]:
         """A path against which more patterns with `*` would have to be tried is `UNDECIDED`."""
-        matches: list[Match] = [*self._prefixes.longest(paths)]
-        for position, patterns in self._other_matches(paths, most_tries).items():
+        text, prefixes = "\n".join(["", *paths, ""]), self._prefixes
+        if len(prefixes.shorter) <= _FEW_PREFIXES and len(paths) >= _MANY_PATHS:
+            prefixes = prefixes.at_starts_of(text)  # Nearly always none is left.
+        matches: list[Match] = [*prefixes.longest(paths)]
+        for position, patterns in self._other_matches(paths, text, most_tries).items():
             prefix = str(matches[position])
             matches[position] = UNDECIDED if patterns is None else (prefix, *sorted(patterns))
-        if "/robots.txt" in paths:  # It is always allowed.
+        if contains(text.encode(), b"\n/robots.txt\n"):  # It is always allowed.
             return [m if p != "/robots.txt" else "" for m, p in zip(matches, paths, strict=True)]
         return matches
 
-    def _other_matches(self, paths: list[str], most_tries: float) -> dict[int, set[str] | None]:
+    def _other_matches(
+        self, paths: list[str], text: str, most_tries: float
+    ) -> dict[int, set[str] | None]:
         """The patterns with `*` or `$` that match, by the position of the path."""
         found: dict[int, set[str] | None] = {}
-        if not self._exact.isdisjoint(paths):
+        if self._exact and not self._exact.isdisjoint(paths):
             found = {at: {f"{path}$"} for at, path in enumerate(paths) if path in self._exact}
-        for position, needles in self._needles_in(paths).items():
+        for position, needles in self._needles_in(text).items():
             path, groups = paths[position], [self._by_needle[needle] for needle in needles]
             if sum(map(len, groups)) > most_tries:
                 found[position] = None
@@ -129,14 +143,13 @@ class PatternIndex:
                 found[position] = own.union(found.get(position) or ())
         return found
 
-    def _needles_in(self, paths: list[str]) -> dict[int, set[str]]:
-        """By the position of the path."""
+    def _needles_in(self, text: str) -> dict[int, set[str]]:
+        """By the position of the path. In `text`, each path follows a newline."""
         found: dict[int, set[str]] = defaultdict(set)
-        text, needles = "\n".join(paths), self._by_needle
-        data = text.encode()
+        data, needles = text.encode(), self._by_needle
         if len(needles) <= _FEW_NEEDLES and not any(contains(data, n.encode()) for n in needles):
             return found  # For a few, that is faster than the expression.
-        position = counted = 0
+        position, counted = -1, 0
         while self._search and (hit := self._search(text, counted)):
             position += text.count("\n", counted, hit.start())
             counted = hit.start() + 1
