@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from itertools import repeat
 from operator import add
+from typing import cast
 
 import msgspec
 
@@ -16,6 +17,7 @@ _W3C = re.compile(
     re.ASCII,
 )
 _DAY_LENGTH = len("2026-01-31")
+_LONGEST_DATE = len("2026-01-31T09:30:00.123456789+00:00")
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _WITH_SECONDS = re.compile(r"0000-00-00T00:00:00(?:\.0+)?(Z|[+-]00:00)?")
 _PAST_MILLISECONDS = re.compile(r"\.(\d\d\d)\d+")
@@ -70,8 +72,12 @@ def shapes_of(texts: Sequence[str | None]) -> list[str]:
     """Each text with 0 for every digit. A file's dates have very few shapes."""
     if not any(texts):
         return [""] * len(texts)
-    joined = "\0".join(filter(None, texts) if all(texts) else [text or "" for text in texts])
-    return joined.encode().translate(_DIGITS_AS_ZERO).decode().split("\0")[: len(texts)]
+    joined = "\0".join(cast("Sequence[str]", texts) if all(texts) else [t or "" for t in texts])
+    shapes = joined.encode().translate(_DIGITS_AS_ZERO).decode()
+    first = shapes.partition("\0")[0]
+    if len(first) <= _LONGEST_DATE and f"{first}\0" * len(texts) == f"{shapes}\0":
+        return [first] * len(texts)
+    return shapes.split("\0")[: len(texts)]
 
 
 def w3c_stamps(texts: Sequence[str | None]) -> list[str | None]:
