@@ -39,8 +39,7 @@ class Validator(Stage):
         extensions = ExtensionFacts(batch, batch.evidence, site.robots)
         found = site.findings.check(facts) if distinct is batch else self._check_distinct(batch)
         batch.issues = _with_codes(batch.issues, found | site.findings.check(extensions))
-        verdicts = map(list, zip(*facts.access, strict=True))
-        batch.robots_allowed, batch.robots_rule, batch.ai_bots_blocked = verdicts
+        batch.robots_allowed, batch.robots_rule, batch.ai_bots_blocked = facts.access
         self._dates.add(distinct)
         if facts.location and not self._has_own_urls:
             hosts = facts.location.site_hosts

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from operator import attrgetter
 from string import ascii_letters, digits
 from typing import Literal
 
@@ -25,9 +24,10 @@ _TRACKING = (
     r"(?:utm_\w+|gclid|gbraid|wbraid|dclid|srsltid|fbclid|igshid|msclkid|yclid|ttclid"
     r"|twclid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok)="
 )
+# Each branch begins with a letter, which lets the search pass over it at a glance.
 _SESSION = (
-    r"(?:j?session|(?:php)?sess)[_-]?id=|aspsessionid\w*=|oscsid=|zenid=|cftoken="
-    r"|sid=[0-9a-z]{16}"
+    r"jsession[_-]?id=|phpsess[_-]?id=|sess(?:ion)?[_-]?id=|aspsessionid\w*=|oscsid=|zenid="
+    r"|cftoken=|sid=[0-9a-z]{16}"
 )
 
 
@@ -233,7 +233,7 @@ def sitemap_in_urlset(urls: UrlFacts) -> Hits:
     needs=(Need.ROBOTS,),
 )
 def blocked_by_robots(urls: UrlFacts) -> Hits:
-    rules = list(map(attrgetter("rule"), urls.access))
+    _, rules, _ = urls.access
     return urls.at(
         rows_where(rules), value=lambda row: f"{urls.batch.url[row]} ({rules[row].rule})"
     )

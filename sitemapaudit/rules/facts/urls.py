@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 from sitemapaudit.model.dates import shapes_of
 from sitemapaudit.model.entries import cells_at
@@ -77,8 +78,14 @@ class UrlFacts(BatchFacts):
         return normalise_paths(list(map(target_of, self.batch.url)))
 
     @cached_property
-    def access(self) -> list[Access]:
-        """What robots.txt says of each URL."""
+    def access(self) -> list[list[Any]]:
+        """What robots.txt says of the URLs: a column for each field of `Access`."""
+        rows = self._access_by_row()
+        if rows.count(rows[0]) == len(rows):
+            return [[cell] * len(rows) for cell in rows[0]]
+        return list(map(list, zip(*rows, strict=True)))
+
+    def _access_by_row(self) -> list[Access]:
         access = [NOT_KNOWN] * len(self.batch)
         for origin, rows in self.origins:
             if matcher := self.robots.matcher_for(origin and origin.origin):
