@@ -1,6 +1,7 @@
 """Let each URL of a site through once."""
 
 from collections import Counter
+from struct import unpack
 
 from sitemapaudit.model.batch import UrlBatch
 from sitemapaudit.model.seen import SeenUrls
@@ -58,5 +59,6 @@ def _kinds_of_data(batch: UrlBatch) -> list[bytes]:
     present = [(1 << bit, column) for bit, column in columns if any(column)]
     if all(all(column) for _, column in present):
         return [sum(bit for bit, _ in present).to_bytes()] * len(batch)
-    bits = ([bit if cell else 0 for cell in column] for bit, column in present)
-    return list(map(int.to_bytes, map(sum, zip(*bits, strict=True))))
+    # Taken as one number with a byte for each row, a column is added all at once.
+    kinds = sum(bit * int.from_bytes(bytes(map(bool, column))) for bit, column in present)
+    return list(unpack(f"{len(batch)}c", kinds.to_bytes(len(batch))))

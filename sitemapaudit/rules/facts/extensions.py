@@ -133,11 +133,12 @@ class ExtensionFacts(BatchFacts):
     def blocked_media(self, urls: list[str | None], kind: str) -> dict[int, str]:
         """By position, the rule that blocks each URL for the bot of an `Image` or a `Video`."""
         blocked: dict[int, str] = {}
-        for origin, positions in rows_by_authority([url or "" for url in urls]).items():
+        texts = [url or "" for url in urls]
+        for origin, positions in rows_by_authority(texts).items():
             if (address := parse_address(origin)) and (
                 matcher := self.robots.media_matcher(address, kind)
             ):
-                paths = [(url or "")[len(origin) :] for url in cells_at(urls, positions)]
+                paths = list(map(str.removeprefix, cells_at(texts, positions), repeat(origin)))
                 rules = list(map(attrgetter("rule"), matcher.access_to(normalise_paths(paths))))
                 blocked |= {positions[at]: rules[at].rule for at in rows_where(rules)}
         return blocked
