@@ -48,6 +48,10 @@ class Spot(NamedTuple):
     value: str | None = None
 
 
+SpotPair = tuple[int | None, str | None]
+"""A `Spot`, or the plain pair that is several times cheaper to make."""
+
+
 class Spots:
     """Spots in the order of their lines, kept as columns since a file may have millions."""
 
@@ -60,7 +64,11 @@ class Spots:
         return len(self._lines)
 
     def __iter__(self) -> Iterator[Spot]:
-        return map(Spot, (line or None for line in self._lines), self._values)
+        return map(Spot, *self.columns())
+
+    def columns(self) -> tuple[Iterator[int | None], list[str | None]]:
+        """The lines and the values."""
+        return (line or None for line in self._lines), self._values
 
     @property
     def first(self) -> Spot:
@@ -70,13 +78,17 @@ class Spots:
     def reach_past(self, line: int) -> bool:
         return bool(self._lines) and line < self._lines[-1]
 
-    def insert(self, spots: Iterable[Spot]) -> None:
+    def insert(self, spots: Iterable[SpotPair]) -> None:
         lines, values = self._lines, self._values
+        last = lines[-1] if lines else 0
         for line, value in spots:
-            # A reader's stages run at different paces, so defects come a little out of order.
-            place = bisect_right(lines, line or 0)
-            lines.insert(place, line or 0)
-            values.insert(place, value)
+            if line and line >= last:
+                lines.append(last := line)
+                values.append(value)
+            else:  # A reader's stages run at different paces, so some defects come late.
+                place = bisect_right(lines, line or 0)
+                lines.insert(place, line or 0)
+                values.insert(place, value)
 
     def keep_first(self, count: int) -> None:
         del self._lines[count:], self._values[count:]
@@ -98,7 +110,9 @@ class DefectLog:
         if self._has_room(defect, line or 0):
             self._place(defect, [Spot(line, value)])
 
-    def add_many(self, defect: Defect, count: int, spots: Iterable[Spot], from_line: int) -> None:
+    def add_many(
+        self, defect: Defect, count: int, spots: Iterable[SpotPair], from_line: int
+    ) -> None:
         """Count defects at or after a line. `spots` is read only as far as they are kept."""
         if count:
             self.counts[defect] += count
@@ -114,7 +128,7 @@ class DefectLog:
         spots = self.spots[defect]
         return len(spots) != self._keep or spots.reach_past(line)
 
-    def _place(self, defect: Defect, found: Iterable[Spot]) -> None:
+    def _place(self, defect: Defect, found: Iterable[SpotPair]) -> None:
         spots = self.spots[defect]
         spots.insert(found)
         if self._keep is not None:

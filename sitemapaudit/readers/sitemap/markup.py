@@ -1,15 +1,16 @@
 """The text of consecutive whole entries. It is cut into entries only if one is asked for."""
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate, repeat
 from operator import add
 
-from sitemapaudit.model.defects import Defect, Spot
+from sitemapaudit.model.defects import Defect, SpotPair
 from sitemapaudit.model.search import count_of
 from sitemapaudit.model.text import count_newlines
 from sitemapaudit.readers.sitemap.samples import ParsedSample, SampleReader
 
-_NOT_OF_THE_SHAPE = bytes(range(256)).translate(None, b"<>[]\n")
+_NOT_OF_THE_SHAPE = bytes(range(256)).translate(None, b"<>[]\n\0")
 
 
 class _Twin:
@@ -40,7 +41,6 @@ class Markup:
         self.layouts: list[bytes] = []
         """Those of the entries, once templates have read them."""
         self._twins: dict[tuple[bytes, bytes], _Twin] = {}
-        self._twins_by_row: dict[int, _Twin] = {}
         self._lines_by_tag: dict[str, list[int]] = {}
 
     @cached_property
@@ -89,17 +89,20 @@ class Markup:
     def line_of(self, row: int, element: str, number: int) -> int:
         return self.lines[row] + self._twin_of(row).lines_down_to(element, number)
 
-    def spots_of(self, row: int, defect: Defect) -> list[Spot]:
-        twin = self._twin_of(row)
-        shift = self.lines[row] - twin.line
-        spots = twin.spots.get(defect, ())
-        return [Spot(line and line + shift, value) for line, value in spots]
+    def spots_of(self, rows: Iterable[int], defect: Defect) -> Iterator[SpotPair]:
+        for row in rows:
+            twin = self._twin_of(row)
+            shift = self.lines[row] - twin.line
+            for line, value in twin.spots.get(defect, ()):
+                yield line and line + shift, value
+
+    @cached_property
+    def _shapes(self) -> list[tuple[bytes, bytes]]:
+        """For each entry, what it has in common with its twin."""
+        kept = "\0".join(self.entries).encode().translate(None, _NOT_OF_THE_SHAPE)
+        return list(zip(self.layouts, kept.split(b"\0"), strict=True))
 
     def _twin_of(self, row: int) -> _Twin:
-        if twin := self._twins_by_row.get(row):
-            return twin
-        key = self.layouts[row], self.entries[row].encode().translate(None, _NOT_OF_THE_SHAPE)
-        if (twin := self._twins.get(key)) is None:
-            twin = self._twins[key] = _Twin(self.read(row), self.lines[row])
-        self._twins_by_row[row] = twin
+        if (twin := self._twins.get(shape := self._shapes[row])) is None:
+            twin = self._twins[shape] = _Twin(self.read(row), self.lines[row])
         return twin

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from sitemapaudit.model.defects import Defect, DefectLog, Spot
+from sitemapaudit.model.defects import Defect, DefectLog
 from sitemapaudit.model.entries import Entries
 from sitemapaudit.model.text import without_credentials
 from sitemapaudit.readers.sitemap.entry import Entry, by_column
@@ -158,13 +158,12 @@ class RegularReader:
         for layout, entries in Counter(layouts[rows.start : rows.stop]).items():
             counts.update({kind: each * entries for kind, each in (defects[layout] or {}).items()})
 
-        def spots(defect: Defect) -> Iterator[Spot]:
-            for row in rows:
-                if defect in (defects[layouts[row]] or ()):
-                    yield from markup.spots_of(row, defect)
+        def rows_with(defect: Defect) -> Iterator[int]:
+            return (row for row in rows if defect in (defects[layouts[row]] or ()))
 
         for defect, count in counts.items():
-            self._defects.add_many(defect, count, spots(defect), markup.first_line_of(rows.start))
+            spots = markup.spots_of(rows_with(defect), defect)
+            self._defects.add_many(defect, count, spots, markup.first_line_of(rows.start))
 
 
 def _extract(templates: Templates, markup: Markup) -> tuple[Extracted | None, list[int]]:
