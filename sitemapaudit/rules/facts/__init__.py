@@ -1,6 +1,7 @@
 """What rules are given, and what they give back. Facts are gathered first and judged second."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import ClassVar, Literal, NamedTuple
 
 from sitemapaudit.model.defects import Spot, Spots
@@ -16,6 +17,12 @@ class Occurrence(NamedTuple):
     value: str | None
     url: str | None = None
     """The page that it concerns."""
+
+
+def occurrences_in(file: str | None, *columns: Iterable[object]) -> Iterator[Occurrence]:
+    """The occurrences with those lines, values and URLs."""
+    # A named tuple's own constructor runs in Python, and there may be millions.
+    return map(tuple.__new__, repeat(Occurrence), zip(repeat(file), *columns, strict=False))
 
 
 class Hits:
@@ -51,4 +58,9 @@ class Facts:
         file = self.file
         if not found:
             return NO_HITS
-        return Hits(count or len(found), lambda: (Occurrence(file, n, text) for n, text in found))
+
+        def occurrences() -> Iterator[Occurrence]:
+            columns = found.columns() if isinstance(found, Spots) else zip(*found, strict=True)
+            return occurrences_in(file, *columns, repeat(None))
+
+        return Hits(count or len(found), occurrences)

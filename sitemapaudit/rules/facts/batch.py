@@ -6,7 +6,7 @@ from typing import Any
 
 from sitemapaudit.model.batch import Evidence, UrlBatch
 from sitemapaudit.readers.robots.matcher import SiteRobots
-from sitemapaudit.rules.facts import NO_HITS, Facts, Hits, Occurrence
+from sitemapaudit.rules.facts import NO_HITS, Facts, Hits, Occurrence, occurrences_in
 
 
 def rows_where(flags: Sequence[object]) -> list[int]:
@@ -38,18 +38,12 @@ class BatchFacts(Facts):
         value: Callable[[int], str | None] | None = None,
     ) -> Hits:
         """Hits in those rows: by default on the line of the loc, and quoting the URL."""
-        quote = value or self.batch.url.__getitem__
-        return self._hits(rows, lambda row: (element, 0, quote(row)))
+        url, line = self.batch.url.__getitem__, self.batch.line.__getitem__
 
-    def _hits(
-        self, rows: Sequence[int], describe: Callable[[int], tuple[str | None, int, str | None]]
-    ) -> Hits:
         def occurrences() -> Iterator[Occurrence]:
-            for row in rows:
-                element, number, value = describe(row)
-                line = self.entries.line_of(row, element, number) if element else None
-                yield Occurrence(
-                    self.file, line or self.batch.line[row], value, self.batch.url[row]
-                )
+            lines: Iterator[int | None] = map(line, rows)
+            if element:
+                lines = (self.entries.line_of(row, element, 0) or line(row) for row in rows)
+            return occurrences_in(self.file, lines, map(value or url, rows), map(url, rows))
 
         return Hits(len(rows), occurrences, rows) if rows else NO_HITS

@@ -1,6 +1,6 @@
 """The extensions of a whole batch, so that a rule can test a field by column."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, repeat
 from operator import attrgetter
@@ -11,7 +11,7 @@ from sitemapaudit.model.dates import days_or_finer
 from sitemapaudit.model.entries import cells_at
 from sitemapaudit.model.escapes import normalise_paths
 from sitemapaudit.model.urls import all_absolute, is_absolute, parse_address, rows_by_authority
-from sitemapaudit.rules.facts import NO_HITS, Hits
+from sitemapaudit.rules.facts import NO_HITS, Hits, Occurrence
 from sitemapaudit.rules.facts.batch import BatchFacts, rows_where
 
 _Element = TypeVar("_Element", bound=Mapping[str, Any])
@@ -120,7 +120,15 @@ class ExtensionFacts(BatchFacts):
         first: Faulty = {}
         for group in reversed(groups):
             first |= group
-        return self._hits(sorted(first), lambda row: first[row](row))
+        rows = sorted(first)
+
+        def occurrences() -> Iterator[Occurrence]:
+            for row in rows:
+                element, number, value = first[row](row)
+                line = self.entries.line_of(row, element, number) or self.batch.line[row]
+                yield Occurrence(self.file, line, value, self.batch.url[row])
+
+        return Hits(len(rows), occurrences, rows)
 
     def at_missing(self, extensions: Extensions[Any], missing: Problems) -> Hits:
         """A hit for each row with an extension that lacks one of those fields."""
