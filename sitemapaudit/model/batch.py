@@ -21,7 +21,7 @@ from sitemapaudit.items import (
 from sitemapaudit.model.entries import Entries, cells_at
 from sitemapaudit.model.location import FileLocation
 
-MAX_BATCH = 1000
+MAX_BATCH = 2000
 """Each step has a fixed cost for a batch, and no other site gets a turn during one."""
 
 FIELDS = UrlItem.__struct_fields__
