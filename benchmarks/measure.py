@@ -60,7 +60,7 @@ class Table:
 
 
 def crawl_command(output: Path, **options: object) -> list[str]:
-    """Every check is on. The throttle is at its fastest, since the peers have none."""
+    """Every check is on. The throttle is the fastest allowed on somebody else's site."""
     for package in ("sitemapaudit", "pipelines"):  # As pip has done for the peers.
         compileall.compile_dir(ROOT / package, quiet=1)
     options = {"allowPrivateHosts": True, "requestsPerSecond": 5, **options}

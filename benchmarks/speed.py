@@ -23,7 +23,14 @@ PEERS = ("crawlee", "advertools", "ultimate-sitemap-parser")
 _FAR_BEHIND = 1.5
 _NEARLY_ALL = 0.999
 """Crawlee loses a few lines of a text sitemap. To leave it out for that would flatter us."""
-_FORMATS = {"plain": ("jsonl", "parquet", "csv")}
+_NO_THROTTLE = "sitemapaudit with no throttle"
+_OURS: dict[str, tuple[str, dict[str, object]]] = {
+    "sitemapaudit": ("jsonl", {}),
+    _NO_THROTTLE: ("jsonl", {"ownSite": True, "requestsPerSecond": 0}),
+    "sitemapaudit to Parquet": ("parquet", {}),
+    "sitemapaudit to CSV": ("csv", {}),
+}
+"""The format and the options of each of our runs."""
 _WITHOUT_PEERS = ("plain-100k", "plain-2m", "many-rules")
 
 
@@ -50,8 +57,9 @@ def run_once(contender: str, workload: str, origin: str) -> Measured | None:
             result = measure(peer_command(contender, origin, output), may_fail=True)
             has_most = output.exists() and count_records(output) >= _NEARLY_ALL * expected
             return result if has_most else None
-        output = Path(folder, f"out.{contender}")
-        result = measure(crawl_command(output, urls=origin))
+        suffix, options = _OURS[contender]
+        output = Path(folder, f"out.{suffix}")
+        result = measure(crawl_command(output, urls=origin, **options))
         if (found := count_records(output) - 1) != expected:  # One is the site record.
             raise SystemExit(f"{contender} has {found:,} of {expected:,} URLs of {workload}")
     return result
@@ -67,7 +75,8 @@ def main() -> None:
     runs: dict[str, dict[str, list[Measured]]] = defaultdict(lambda: defaultdict(list))
     for workload in arguments.workloads:
         peers = () if workload in _WITHOUT_PEERS else arguments.peers
-        contenders = [*_FORMATS.get(workload, ("jsonl",)), *peers]
+        ours = _OURS if workload == "plain" else ("sitemapaudit", _NO_THROTTLE)
+        contenders = [*ours, *peers]
         failed: set[str] = set()
         with serving(workload) as origin:
             # Each round has every contender, so that a slow spell does not fall on one alone.
@@ -85,9 +94,8 @@ def main() -> None:
     for workload, by_name in runs.items():
         times = [median(results).seconds for name, results in by_name.items() if name in PEERS]
         for name, results in by_name.items():
-            label = name if name in PEERS else f"sitemapaudit to .{name}"
             ratio = min(times) / median(results).seconds if times else None
-            table.add(f"{workload}: {label}", results, ratio)
+            table.add(f"{workload}: {name}", results, ratio)
 
 
 if __name__ == "__main__":
