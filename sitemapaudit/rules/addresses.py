@@ -233,10 +233,9 @@ def sitemap_in_urlset(urls: UrlFacts) -> Hits:
     needs=(Need.ROBOTS,),
 )
 def blocked_by_robots(urls: UrlFacts) -> Hits:
-    _, rules, _ = urls.access
-    return urls.at(
-        rows_where(rules), value=lambda row: f"{urls.batch.url[row]} ({rules[row].rule})"
-    )
+    rules = urls.access.rule
+    quotes = {row: rule.rule for row in rows_where(rules) if (rule := rules[row])}
+    return urls.at(list(quotes), value=lambda row: f"{urls.batch.url[row]} ({quotes[row]})")
 
 
 def _relation(urls: UrlFacts, origin: Address | None) -> Literal["subdomain", "other site"] | None:

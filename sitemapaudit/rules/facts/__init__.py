@@ -19,10 +19,15 @@ class Occurrence(NamedTuple):
     """The page that it concerns."""
 
 
-def occurrences_in(file: str | None, *columns: Iterable[object]) -> Iterator[Occurrence]:
+def occurrences_in(
+    file: str | None,
+    lines: Iterable[int | None],
+    values: Iterable[str | None],
+    urls: Iterable[str | None],
+) -> Iterator[Occurrence]:
     """The occurrences with those lines, values and URLs."""
     # A named tuple's own constructor runs in Python, and there may be millions.
-    return map(tuple.__new__, repeat(Occurrence), zip(repeat(file), *columns, strict=False))
+    return map(tuple.__new__, repeat(Occurrence), zip(repeat(file), lines, values, urls))
 
 
 class Hits:
@@ -60,7 +65,9 @@ class Facts:
             return NO_HITS
 
         def occurrences() -> Iterator[Occurrence]:
-            columns = found.columns() if isinstance(found, Spots) else zip(*found, strict=True)
-            return occurrences_in(file, *columns, repeat(None))
+            lines, values = (
+                found.columns() if isinstance(found, Spots) else zip(*found, strict=True)
+            )
+            return occurrences_in(file, lines, values, repeat(None))
 
         return Hits(count or len(found), occurrences)

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
+from sitemapaudit.items import RobotsRule
 from sitemapaudit.model.dates import shapes_of
 from sitemapaudit.model.entries import cells_at
 from sitemapaudit.model.escapes import normalise_paths
@@ -19,6 +20,14 @@ from sitemapaudit.model.urls import (
 )
 from sitemapaudit.readers.robots.matcher import NOT_KNOWN, Access
 from sitemapaudit.rules.facts.batch import BatchFacts, rows_where
+
+
+class AccessColumns(NamedTuple):
+    """The `Access` of each URL, by column."""
+
+    allowed: list[bool | None]
+    rule: list[RobotsRule | None]
+    blocked_bots: list[Sequence[str] | None]
 
 
 class UrlFacts(BatchFacts):
@@ -47,9 +56,9 @@ class UrlFacts(BatchFacts):
         """The paths as one text, which is many times faster to search than each in turn."""
         return "\0".join(self.paths).encode()
 
-    def rows_matching(self, pattern: re.Pattern[str], sign: bytes = b"") -> list[int]:
-        """The rows whose path has a match. If every match holds a `sign`, to name it saves time."""
-        if not contains(self._all_paths, sign):
+    def rows_matching(self, pattern: re.Pattern[str], must_contain: bytes = b"") -> list[int]:
+        """The rows whose path has a match. A batch without `must_contain` is not searched."""
+        if not contains(self._all_paths, must_contain):
             return []
         return rows_where(list(map(pattern.search, self.paths)))
 
@@ -78,12 +87,12 @@ class UrlFacts(BatchFacts):
         return normalise_paths(list(map(target_of, self.batch.url)))
 
     @cached_property
-    def access(self) -> list[list[Any]]:
-        """What robots.txt says of the URLs: a column for each field of `Access`."""
+    def access(self) -> AccessColumns:
+        """What robots.txt says of the URLs."""
         rows = self._access_by_row()
         if rows.count(rows[0]) == len(rows):
-            return [[cell] * len(rows) for cell in rows[0]]
-        return list(map(list, zip(*rows, strict=True)))
+            return AccessColumns._make([cell] * len(rows) for cell in rows[0])
+        return AccessColumns._make(map(list, zip(*rows, strict=True)))
 
     def _access_by_row(self) -> list[Access]:
         access = [NOT_KNOWN] * len(self.batch)
