@@ -7,7 +7,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 _THRESHOLD = 20_000
-"""More containers than two batches hold. At Python's 700, a sixth of a run goes on collecting."""
+"""More containers than a batch holds. At Python's 700, a sixth of a run goes on collecting."""
 
 
 class GcThreshold:

@@ -17,7 +17,8 @@ _W3C = re.compile(
     re.ASCII,
 )
 _DAY_LENGTH = len("2026-01-31")
-_LONGEST_DATE = len("2026-01-31T09:30:00.123456789+00:00")
+_USUAL_LENGTH = len("2026-01-31T09:30:00.123456789+00:00")
+"""A longer first date is not multiplied to be compared with the rest: it could be huge."""
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _WITH_SECONDS = re.compile(r"0000-00-00T00:00:00(?:\.0+)?(Z|[+-]00:00)?")
 _PAST_MILLISECONDS = re.compile(r"\.(\d\d\d)\d+")
@@ -75,7 +76,7 @@ def shapes_of(texts: Sequence[str | None]) -> list[str]:
     joined = "\0".join(cast("Sequence[str]", texts) if all(texts) else [t or "" for t in texts])
     shapes = joined.encode().translate(_DIGITS_AS_ZERO).decode()
     first = shapes.partition("\0")[0]
-    if len(first) <= _LONGEST_DATE and f"{first}\0" * len(texts) == f"{shapes}\0":
+    if len(first) <= _USUAL_LENGTH and f"{first}\0" * len(texts) == f"{shapes}\0":
         return [first] * len(texts)
     return shapes.split("\0")[: len(texts)]
 

@@ -47,9 +47,8 @@ class _Prefixes:
                 self.shorter[bound] = self._longest[-1]
             self._longest.append(self.shorter[ends[bound]] if bound in ends else bound)
 
-    def at_starts_of(self, lines: str) -> "_Prefixes":
+    def at_line_starts(self, data: bytes) -> "_Prefixes":
         """Those of the strings that follow a newline in a text."""
-        data = lines.encode()
         return _Prefixes(one for one in self.shorter if contains(data, f"\n{one}".encode()))
 
     def longest(self, texts: list[str]) -> list[str]:
@@ -117,14 +116,15 @@ class PatternIndex:
 
     def match_all(self, paths: list[str], most_tries: float = math.inf) -> list[Match]:
         """A path against which more patterns with `*` would have to be tried is `UNDECIDED`."""
-        text, prefixes = "\n".join(["", *paths, ""]), self._prefixes
+        text = "\n".join(["", *paths, ""])
+        data, prefixes = text.encode(), self._prefixes
         if len(prefixes.shorter) <= _FEW_PREFIXES and len(paths) >= _MANY_PATHS:
-            prefixes = prefixes.at_starts_of(text)  # Nearly always none is left.
+            prefixes = prefixes.at_line_starts(data)  # Nearly always none is left.
         matches: list[Match] = [*prefixes.longest(paths)]
         for position, patterns in self._other_matches(paths, text, most_tries).items():
             prefix = str(matches[position])
             matches[position] = UNDECIDED if patterns is None else (prefix, *sorted(patterns))
-        if contains(text.encode(), b"\n/robots.txt\n"):  # It is always allowed.
+        if contains(data, b"\n/robots.txt\n"):  # It is always allowed.
             return [m if p != "/robots.txt" else "" for m, p in zip(matches, paths, strict=True)]
         return matches
 

@@ -83,8 +83,8 @@ class Templates:
         marked = sorted(zip(_MARKS, self._templates, strict=False), key=_size, reverse=True)
         for mark, template in marked:
             text, cells[mark] = template.extract(text, chr(mark), self._end_tag)
-        text, times = _as_repeats(text, self._end_tag)
-        spaced = text.encode().replace(self._start_tag.encode(), _START)
+        unit, times = _unit_of(text, self._end_tag)
+        spaced = unit.encode().replace(self._start_tag.encode(), _START)
         spaced = spaced.replace(self._end_tag.encode(), _END)
         left = spaced.translate(None, b" \t\n")
         if any(count_of(left, bytes([mark])) * times != len(cells[mark]) for mark in cells):
@@ -92,7 +92,7 @@ class Templates:
 
         *layouts, _ = left.split(_END)
         rows = dict(zip(layouts, count()))
-        layouts, left = layouts * times, left * times
+        layouts, left = layouts * times, left * times  # From here on, those of the whole text.
         columns, loc_lines = {}, None
         for name in _SINGLE + _REPEATED:
             if marks := bytes(m for m, template in marked if template.column == name and cells[m]):
@@ -132,8 +132,8 @@ class Templates:
         return self._layouts[layout]
 
 
-def _as_repeats(text: str, end_tag: str) -> tuple[str, int]:
-    """The first entry and the number of entries if all are alike, or else the whole text and 1."""
+def _unit_of(text: str, end_tag: str) -> tuple[str, int]:
+    """What a marked text consists of, and how many times: its first entry, or else itself once."""
     first = text[: text.find(end_tag) + len(end_tag)]
     times = len(text) // len(first)
     return (first, times) if first * times == text else (text, 1)

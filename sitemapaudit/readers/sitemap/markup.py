@@ -97,12 +97,12 @@ class Markup:
                 yield line and line + shift, value
 
     @cached_property
-    def _shapes(self) -> list[tuple[bytes, bytes]]:
+    def _twin_keys(self) -> list[tuple[bytes, bytes]]:
         """For each entry, what it has in common with its twin."""
         kept = "\0".join(self.entries).encode().translate(None, _NOT_OF_THE_SHAPE)
         return list(zip(self.layouts, kept.split(b"\0"), strict=True))
 
     def _twin_of(self, row: int) -> _Twin:
-        if (twin := self._twins.get(shape := self._shapes[row])) is None:
-            twin = self._twins[shape] = _Twin(self.read(row), self.lines[row])
+        if (twin := self._twins.get(key := self._twin_keys[row])) is None:
+            twin = self._twins[key] = _Twin(self.read(row), self.lines[row])
         return twin

@@ -54,7 +54,7 @@ def _entries(values: list[str], first_line: int, defects: DefectLog) -> Entries:
 
 
 def _are_plain_urls(values: list[str]) -> bool:
-    """Whether all are on one host and have no space or control character. That is quick to see."""
+    """Whether all are on one host and have nothing that `_URL` refuses, nor a space."""
     origin = _ORIGIN.match(values[0])
     if origin is None or not all_begin_with(values, origin[0]):
         return False
