@@ -131,3 +131,22 @@ def test_a_listed_url_is_known_in_every_spelling_of_its_normal_form_and_no_other
     spellings = ["HTTPS://A.com:443/#top", "https://a.com/%c3%a9", "https://a.com/y/../%78/"]
     others = ["http://a.com/", "https://www.a.com/", "https://a.com/x", "https://a.com//x/"]
     assert [text in table for text in spellings + others] == [True] * 3 + [False] * 4
+
+
+_LASTMOD_FAULTS = {
+    "2024-03-01": None,
+    "2024-03-01T10:00:00Z": None,
+    "2024-03-01T10:00:00": "lastmod_no_timezone",
+    "2024-03": "lastmod_not_in_schema",
+    "2024/03/01": "invalid_lastmod",
+}
+
+
+@examples(50)
+@given(st.lists(st.sampled_from(list(_LASTMOD_FAULTS)), min_size=1, max_size=5))
+def test_each_lastmod_is_judged_by_its_own_shape(dates):
+    entries = [url(f"/{number}", lastmod=date) for number, date in enumerate(dates)]
+    counts = {f["code"]: f["count"] for f in check(urlset(*entries))["findings"]}
+    faults = [_LASTMOD_FAULTS[date] for date in dates]
+    for code in filter(None, _LASTMOD_FAULTS.values()):
+        assert counts.get(code, 0) == faults.count(code)
