@@ -10,12 +10,14 @@ import pyarrow as pa
 from sitemapaudit.feeds.rowgroup import RowGroup
 from sitemapaudit.feeds.schema import column_types
 from sitemapaudit.items import SiteItem, UrlItem
-from sitemapaudit.model.batch import MAX_BATCH, UrlBatch
+from sitemapaudit.model.batch import UrlBatch
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _GROUP_BYTES = 12 * 1024 * 1024
+_RECORDS_AT_A_TIME = 250
+"""With more alive at once, the caller's cycle collector would go through them again and again."""
 
 
 def to_arrow(records: Iterable[UrlItem | SiteItem]) -> tuple[pa.Table, pa.Table]:
@@ -24,7 +26,7 @@ def to_arrow(records: Iterable[UrlItem | SiteItem]) -> tuple[pa.Table, pa.Table]
     for kind, alike in groupby(records, type):
         if kind not in (UrlItem, SiteItem):
             raise TypeError(f"The records are those of audit(), and a {kind.__name__} is none.")
-        while some := list[Any](islice(alike, MAX_BATCH)):
+        while some := list[Any](islice(alike, _RECORDS_AT_A_TIME)):
             if kind is UrlItem:
                 urls.group().add_urls(UrlBatch.of_items(some))
             else:
