@@ -89,7 +89,9 @@ class Selector(Stage):
         for batch in self._in_transit.arrived():
             if self._state:
                 self._count_changes(batch.change)
-                changed = batch.without(rows_where([c == "unchanged" for c in batch.change]))
+                changed = batch
+                if "unchanged" in batch.change:
+                    changed = batch.without(rows_where([c == "unchanged" for c in batch.change]))
                 self._state.remember(changed.url, changed.lastmod, self.site.checked_at)
 
     def report(self, tally: Tally, reading: ReadingSummary) -> None:

@@ -8,8 +8,9 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import compress, count, repeat
-from operator import add, itemgetter
+from itertools import compress, count
+from operator import itemgetter
+from struct import Struct
 from typing import NamedTuple
 from zipfile import ZipFile
 
@@ -23,6 +24,8 @@ from sitemapaudit.state.archive import Archive, Manifest, write_member
 
 _BLOCK = 50_000
 _NUMBER, _VALUE = 4, 12
+_value_of = Struct(">I8s").pack
+"""Takes a URL's number and the hash of its lastmod."""
 _LISTED, _DOUBTED = b"\1", b"\2"
 _PACKER = ThreadPoolExecutor(2)
 """zlib-ng works without the GIL, so a block is packed while the next is indexed."""
@@ -130,9 +133,8 @@ class KnownUrls:
             fresh = [value is None for value in known]
             urls, dates = list(compress(urls, fresh)), list(compress(dates, fresh))
         first = len(self._live)
-        numbers = map(int.to_bytes, count(first), repeat(_NUMBER))
         self._live += _LISTED * len(urls)
-        for position, value in self._index.add_all(urls, list(map(add, numbers, dates))):
+        for position, value in self._index.add_all(urls, map(_value_of, count(first), dates)):
             self._live[first + position] = 0
             self._index.put(urls[position], value[:_NUMBER] + dates[position], _VALUE)
         self._loose += urls
