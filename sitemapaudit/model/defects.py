@@ -80,10 +80,9 @@ class Spots:
 
     def insert(self, spots: Iterable[SpotPair]) -> None:
         lines, values = self._lines, self._values
-        last = lines[-1] if lines else 0
         for line, value in spots:
-            if line and line >= last:
-                lines.append(last := line)
+            if line and not self.reach_past(line):
+                lines.append(line)
                 values.append(value)
             else:  # A reader's stages run at different paces, so some defects come late.
                 place = bisect_right(lines, line or 0)
