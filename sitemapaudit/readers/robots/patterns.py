@@ -121,7 +121,8 @@ class PatternIndex:
         if len(prefixes.shorter) <= _FEW_PREFIXES and len(paths) >= _MANY_PATHS:
             prefixes = prefixes.at_line_starts(data)  # Nearly always none is left.
         matches: list[Match] = [*prefixes.longest(paths)]
-        for position, patterns in self._other_matches(paths, text, most_tries).items():
+        needles = self._needles_in(text) if self._may_have_needles(data) else {}
+        for position, patterns in self._other_matches(paths, needles, most_tries).items():
             prefix = str(matches[position])
             matches[position] = UNDECIDED if patterns is None else (prefix, *sorted(patterns))
         if contains(data, b"\n/robots.txt\n"):  # It is always allowed.
@@ -129,13 +130,13 @@ class PatternIndex:
         return matches
 
     def _other_matches(
-        self, paths: list[str], text: str, most_tries: float
+        self, paths: list[str], needles_by_path: dict[int, set[str]], most_tries: float
     ) -> dict[int, set[str] | None]:
         """The patterns with `*` or `$` that match, by the position of the path."""
         found: dict[int, set[str] | None] = {}
         if self._exact and not self._exact.isdisjoint(paths):
             found = {at: {f"{path}$"} for at, path in enumerate(paths) if path in self._exact}
-        for position, needles in self._needles_in(text).items():
+        for position, needles in needles_by_path.items():
             path, groups = paths[position], [self._by_needle[needle] for needle in needles]
             if sum(map(len, groups)) > most_tries:
                 found[position] = None
@@ -143,12 +144,14 @@ class PatternIndex:
                 found[position] = own.union(found.get(position) or ())
         return found
 
+    def _may_have_needles(self, data: bytes) -> bool:
+        """For a few needles, a search for each is faster than the expression."""
+        needles = self._by_needle
+        return len(needles) > _FEW_NEEDLES or any(contains(data, n.encode()) for n in needles)
+
     def _needles_in(self, text: str) -> dict[int, set[str]]:
         """By the position of the path. In `text`, each path follows a newline."""
         found: dict[int, set[str]] = defaultdict(set)
-        data, needles = text.encode(), self._by_needle
-        if len(needles) <= _FEW_NEEDLES and not any(contains(data, n.encode()) for n in needles):
-            return found  # For a few, that is faster than the expression.
         position, counted = -1, 0
         while self._search and (hit := self._search(text, counted)):
             position += text.count("\n", counted, hit.start())
